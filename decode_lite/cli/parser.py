@@ -68,6 +68,8 @@ def build_parser() -> ArgumentParser:
 
     _grade_flags(command("grade", "mark a class's submissions for one lab"))
     _release_flags(command("release", "write the students' bundle, with no solutions"))
+    site = command("site", "build the course as a static site, for reading without installing")
+    site.add_argument("out", type=Path, metavar="OUT", help="a new folder, or an earlier site")
     return parser
 
 
@@ -301,5 +303,5 @@ def _agent_flags(parser: ArgumentParser, without: Collection[str] = ()) -> None:
         default=[],
         type=Path,
         metavar="FILE",
-        help="use your own functions from this notebook or Python file (repeatable)",
+        help="use your own functions from a notebook, a Python file or a course folder (repeatable)",
     )
