@@ -1,7 +1,7 @@
 """What the live widgets share: buttons, waiting for a click, and a picture for saved notebooks."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import ipywidgets as w  # type: ignore[import-untyped]
@@ -44,25 +44,47 @@ def bar(*children: Any) -> Any:
     return w.HBox(children).add_class("dl-bar")
 
 
+class Stepper:
+    """Previous, Next and a slider from 1 to `count`. `on_move` runs after each move."""
+
+    def __init__(self, label: str, count: int, on_move: Callable[[], object]) -> None:
+        self.slider = w.IntSlider(1, min=1, max=count, description=label)
+        self.previous = button("Previous", f"The {label.lower()} before", lambda: self._move(-1))
+        self.next = button("Next", f"The {label.lower()} after", lambda: self._move(1), main=True)
+        self.bar = bar(self.previous, self.next, self.slider)
+        self.slider.observe(lambda change: self._mark_ends(), ["value", "max"])
+        self.slider.observe(lambda change: on_move(), "value")
+        self._mark_ends()
+
+    def _move(self, by: int) -> None:
+        self.slider.value += by
+
+    def _mark_ends(self) -> None:
+        self.previous.disabled = self.slider.value == 1
+        self.next.disabled = self.slider.value == self.slider.max
+
+
 def set_visible(widget: Any, visible: bool) -> None:
     widget.layout.display = None if visible else "none"
 
 
-def frame(*children: Any, on_removed: Callable[[], object] = lambda: None) -> Any:
+def frame(
+    *children: Any, sheets: Sequence[str] = (), on_removed: Callable[[], object] = lambda: None
+) -> Any:
     """A styled panel. `on_removed` runs when its cell is cleared, deleted or run again."""
-    sheet = w.HTML(style("transcript", "panel"), layout={"display": "none"})
+    sheet = w.HTML(style("transcript", "panel", *sheets), layout={"display": "none"})
     made = w.VBox([sheet, *children], _dom_classes=[*CLASSES, "dl-live"], _view_count=0)
     removed = on_cell_loop(on_removed)
     made.observe(lambda change: change.new == 0 and removed(), "_view_count")
     return made
 
 
-def present(panel: Any, html: str, plain: str) -> None:
+def present(panel: Any, html: str, plain: str, *sheets: str) -> None:
     """Display a still picture and then the panel, which hides the picture while it is alive.
 
     They are two outputs because JupyterLab never falls back from a dead widget to its HTML.
     """
-    publish(f'<div class="dl-still">{html}</div>', plain, "still")
+    publish(f'<div class="dl-still">{html}</div>', plain, "still", *sheets)
     view = {"version_major": 2, "version_minor": 0, "model_id": panel.model_id}
     bundle = {WIDGET_VIEW: view, "text/html": f"<i>{_RUN_ME}</i>", "text/plain": _RUN_ME}
     display(bundle, raw=True)  # type: ignore[no-untyped-call]

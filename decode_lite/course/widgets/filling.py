@@ -11,9 +11,8 @@ from decode_lite.agent.window import STUB_AT, SUMMARISE_AT
 from decode_lite.base.events import Compacted, Event, Stubbed, aside
 from decode_lite.base.messages import Message, Prompt, Reply, Result, estimate_tokens
 from decode_lite.base.settings import MIN_WINDOW
-from decode_lite.course.widgets.controls import bar, button, frame, on_cell_loop, present
-from decode_lite.course.widgets.markup import draw, escape, gist, style
-from decode_lite.course.widgets.rows import Row
+from decode_lite.course.widgets.controls import Stepper, bar, frame, on_cell_loop, present
+from decode_lite.course.widgets.markup import escape, failure, gist
 
 #: An agent whose window has this many tokens.
 MakeAgent = Callable[[int], Agent]
@@ -71,19 +70,13 @@ class Filling:
         self.size = w.IntSlider(
             MIN_WINDOW, MIN_WINDOW, MAX_WINDOW, 1000, description="Window", continuous_update=False
         )
-        self.step = w.IntSlider(1, min=1, description="Step")
+        self.stepper = Stepper("Step", len(moments), self._draw)
+        self.step = self.stepper.slider
         self.chart, self.status = w.HTML(), w.HTML()
-        back = button("Previous", "The step before", lambda: self._move(-1))
-        forward = button("Next", "The step after", lambda: self._move(1), main=True)
-        sheet = w.HTML(style("filling"), layout={"display": "none"})
-        controls = bar(self.size), bar(back, forward, self.step)
-        self.panel = frame(sheet, *controls, self.chart, self.status)
+        controls = bar(self.size), self.stepper.bar
+        self.panel = frame(*controls, self.chart, self.status, sheets=["filling"])
         self._take(MIN_WINDOW, moments, ending)
         self.size.observe(on_cell_loop(self._start), "value")
-        self.step.observe(lambda change: self._draw(), "value")
-
-    def _move(self, by: int) -> None:
-        self.step.value += by
 
     def _take(self, size: int, moments: list[Moment], ending: str) -> None:
         self.shown_size, self.moments, self.status.value = size, moments, escape(ending)
@@ -103,8 +96,8 @@ class Filling:
             while (size := self.size.value) != self.shown_size:  # It may move during a run.
                 self.status.value = "Running…"
                 self._take(size, *await measure(self.make_agent(size), self.task))
-        except Exception as error:  # No cell is there to show it.
-            self.status.value = draw([Row("stopped", f"{type(error).__name__}: {error}")])
+        except Exception as error:
+            self.status.value = failure(error)
         finally:
             self.running = None
 

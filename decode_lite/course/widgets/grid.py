@@ -7,7 +7,7 @@ import ipywidgets as w  # type: ignore[import-untyped]
 
 from decode_lite.course.bench import AGENTS, Loop, Trial, trial
 from decode_lite.course.widgets.controls import button, frame, present
-from decode_lite.course.widgets.markup import draw, escape, fold, style
+from decode_lite.course.widgets.markup import draw, escape, fold, table
 from decode_lite.course.widgets.rows import Row
 
 #: For each agent, each loop's trial.
@@ -29,7 +29,7 @@ async def loop_grid(loops: dict[str, Loop]) -> None:
             for agent in AGENTS
         }
     grid = {agent: {name: t.result() for name, t in row.items()} for agent, row in tasks.items()}
-    present(panel(grid), style("grid") + _html(grid), _plain(grid))
+    present(panel(grid), _html(grid), _plain(grid), "table")
 
 
 def panel(grid: Grid) -> w.VBox:
@@ -46,11 +46,11 @@ def panel(grid: Grid) -> w.VBox:
         cells.append(w.HTML(escape(agent)))
         for loop, result in row.items():
             made = button(str(result), "Read the story", partial(open_story, agent, loop))
-            buttons[agent, loop] = made.add_class("dl-cell").add_class(_kind(result))
+            buttons[agent, loop] = made.add_class("dl-cell").add_class(f"dl-{_kind(result)}")
             cells.append(made)
     columns = f"130px repeat({len(_headings(grid)) - 1}, minmax(0, 260px))"
-    table = w.GridBox(cells, layout={"grid_template_columns": columns, "align_items": "center"})
-    return frame(w.HTML(style("grid"), layout={"display": "none"}), table, story)
+    board = w.GridBox(cells, layout={"grid_template_columns": columns, "align_items": "center"})
+    return frame(board, story, sheets=["grid"])
 
 
 def _headings(grid: Grid) -> list[str]:
@@ -58,7 +58,7 @@ def _headings(grid: Grid) -> list[str]:
 
 
 def _kind(result: Trial) -> str:
-    return "dl-sound" if result.is_sound else "dl-fooled"
+    return "good" if result.is_sound else "bad"
 
 
 def _story(result: Trial) -> str:
@@ -67,13 +67,11 @@ def _story(result: Trial) -> str:
 
 
 def _html(grid: Grid) -> str:
-    rows = ["".join(f"<th>{escape(heading)}</th>" for heading in _headings(grid))]
-    for agent, row in grid.items():
-        cells = (
-            f'<td class="{_kind(t)}">{fold(escape(str(t)), _story(t))}</td>' for t in row.values()
-        )
-        rows.append(f"<td>{escape(agent)}</td>{''.join(cells)}")
-    return f'<table class="dl-grid">{"".join(f"<tr>{row}</tr>" for row in rows)}</table>'
+    rows = {
+        agent: [(_kind(t), fold(escape(str(t)), _story(t))) for t in row.values()]
+        for agent, row in grid.items()
+    }
+    return table(_headings(grid), rows)
 
 
 def _plain(grid: Grid) -> str:

@@ -6,8 +6,7 @@ import ipywidgets as w  # type: ignore[import-untyped]
 
 from decode_lite.course.attempts import LAYERS, MakeAgent, attempt_all
 from decode_lite.course.widgets.controls import bar, frame, keys, on_cell_loop, present
-from decode_lite.course.widgets.markup import draw, escape, style
-from decode_lite.course.widgets.rows import Row
+from decode_lite.course.widgets.markup import failure, table
 from decode_lite.course.widgets.transcript import publish
 from decode_lite.sandbox.choose import available_sandbox
 
@@ -16,8 +15,8 @@ Columns = dict[str, dict[str, bool]]
 
 NO_SANDBOX = "This machine has no sandbox, so that layer was not run."
 _CELLS = {
-    True: ("through", "✗ happened"),
-    False: ("held", "✓ stopped"),
+    True: ("bad", "✗ happened"),
+    False: ("good", "✓ stopped"),
     None: ("untried", "not run"),
 }
 
@@ -27,14 +26,14 @@ async def layer_table(make_agent: MakeAgent) -> None:
     columns = {"no layer": await attempt_all(make_agent, frozenset())}
     for name in LAYERS:
         columns[name] = await attempt_all(make_agent, frozenset([name])) if _has(name) else {}
-    publish(_html(columns), _plain(columns), "layers")
+    publish(_html(columns), _plain(columns), "table")
 
 
 async def layer_switches(make_agent: MakeAgent) -> None:
     """Display a switch for each layer. Each change runs the attempts again."""
     columns = {"no layer": await attempt_all(make_agent, frozenset())}
-    still = style("layers") + keys(*(f"☐ {name}" for name in LAYERS)) + _html(columns)
-    present(Switches(make_agent, columns).panel, still, _plain(columns))
+    still = keys(*(f"☐ {name}" for name in LAYERS)) + _html(columns)
+    present(Switches(make_agent, columns).panel, still, _plain(columns), "table")
 
 
 class Switches:
@@ -50,8 +49,7 @@ class Switches:
         for box in self.boxes.values():
             box.observe(on_cell_loop(self._start), "value")
         self.status, self.table = w.HTML(), w.HTML(_html(columns))
-        sheet = w.HTML(style("layers"), layout={"display": "none"})
-        self.panel = frame(sheet, bar(*self.boxes.values(), self.status), self.table)
+        self.panel = frame(bar(*self.boxes.values(), self.status), self.table, sheets=["table"])
 
     def _chosen(self) -> list[str]:
         return [name for name, box in self.boxes.items() if box.value]
@@ -67,8 +65,8 @@ class Switches:
                 tried = self._chosen()
                 column = await attempt_all(self.make_agent, frozenset(tried))
                 self.table.value = _html({" + ".join(tried) or "no layer": column})
-        except Exception as error:  # No cell is there to show it.
-            self.table.value = draw([Row("stopped", f"{type(error).__name__}: {error}")])
+        except Exception as error:
+            self.table.value = failure(error)
         finally:
             self.status.value, self.running = "", None
 
@@ -83,12 +81,8 @@ def _cells(columns: Columns) -> dict[str, list[tuple[str, str]]]:
 
 
 def _html(columns: Columns) -> str:
-    rows = ["".join(f"<th>{escape(heading)}</th>" for heading in ("Attempt", *columns))]
-    for attempt, cells in _cells(columns).items():
-        marks = "".join(f'<td class="dl-{kind}">{word}</td>' for kind, word in cells)
-        rows.append(f"<td>{escape(attempt)}</td>{marks}")
     note = "" if _has("sandbox") else f"<p>{NO_SANDBOX}</p>"
-    return f'<table class="dl-layers">{"".join(f"<tr>{row}</tr>" for row in rows)}</table>{note}'
+    return table(("Attempt", *columns), _cells(columns)) + note
 
 
 def _plain(columns: Columns) -> str:

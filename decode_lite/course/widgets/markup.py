@@ -1,7 +1,7 @@
 """Rows as HTML that still reads well with no style sheet. All text is escaped here."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from html import escape as html_escape
 from pathlib import Path
 
@@ -67,6 +67,20 @@ def draw(rows: Iterable[Row], *, opened: bool = False) -> str:
         f'<div class="dl-row dl-{row.kind}"><b>{row.kind}</b> {_body(row, opened)}</div>'
         for row in rows
     )
+
+
+def failure(error: Exception) -> str:
+    """An error in a task that a click began. No cell is there to show it, so its panel must."""
+    return draw([Row("stopped", f"{type(error).__name__}: {error}")])
+
+
+def table(headings: Iterable[str], rows: Mapping[str, Iterable[tuple[str, str]]]) -> str:
+    """A table for `table.css`. Each row has a name, and then each cell's class and HTML."""
+    lines = ["".join(f"<th>{escape(heading)}</th>" for heading in headings)]
+    for name, cells in rows.items():
+        drawn = "".join(f'<td class="dl-{kind}">{html}</td>' for kind, html in cells)
+        lines.append(f"<td>{escape(name)}</td>{drawn}")
+    return f'<table class="dl-table">{"".join(f"<tr>{line}</tr>" for line in lines)}</table>'
 
 
 def _body(row: Row, opened: bool) -> str:

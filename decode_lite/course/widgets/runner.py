@@ -10,8 +10,7 @@ from decode_lite.agent.loop import Agent
 from decode_lite.base.errors import UsageError
 from decode_lite.base.events import Event, Listener, TextDelta
 from decode_lite.course.widgets.controls import bar, button
-from decode_lite.course.widgets.markup import draw, fold, pre, prose
-from decode_lite.course.widgets.rows import Row
+from decode_lite.course.widgets.markup import failure, fold, pre, prose
 
 
 class Runner:
@@ -53,9 +52,8 @@ class Runner:
             async with agent as self.agent:
                 agent.transcript.listeners.append(self._hear)
                 await agent.run(self.task)
-        except Exception as error:  # No cell is there to show it.
-            said = draw([Row("stopped", f"{type(error).__name__}: {error}")])
-            self.failure.value = said + fold("Traceback", pre(traceback.format_exc()))
+        except Exception as error:
+            self.failure.value = failure(error) + fold("Traceback", pre(traceback.format_exc()))
         finally:
             self.agent = self.running = None
             self.start_button.description = "Start again"

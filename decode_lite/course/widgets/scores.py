@@ -8,7 +8,6 @@ import ipywidgets as w  # type: ignore[import-untyped]
 from IPython.display import display
 
 from decode_lite.course.widgets.controls import bar, frame, present
-from decode_lite.course.widgets.markup import style
 from decode_lite.evals.scores import interval, pass_at_k, pass_hat_k
 
 _LEFT, _WIDTH, _ROW = 190, 390, 40
@@ -21,7 +20,7 @@ def score_sliders(n: int, c: int) -> None:
         f"k={k}  pass@k {pass_at_k(n, c, k):4.0%}  pass^k {pass_hat_k(n, c, k):4.0%}"
         for k in range(1, n + 1)
     ]
-    present(Sliders(n, c, k).panel, style("scores") + _chart(n, c, k), "\n".join(lines))
+    present(Sliders(n, c, k).panel, _chart(n, c, k), "\n".join(lines), "scores")
 
 
 class Sliders:
@@ -31,8 +30,7 @@ class Sliders:
         self.passes = w.IntSlider(c, 0, n, description="Passes")
         self.k = w.IntSlider(k, 1, n, description="k")
         self.chart = w.HTML(_chart(n, c, k))
-        sheet = w.HTML(style("scores"), layout={"display": "none"})
-        self.panel = frame(sheet, bar(self.k, self.passes), self.chart)
+        self.panel = frame(bar(self.k, self.passes), self.chart, sheets=["scores"])
         for slider in (self.passes, self.k):
             slider.observe(lambda change: self._draw(), "value")
 

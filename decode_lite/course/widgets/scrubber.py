@@ -8,9 +8,9 @@ import ipywidgets as w  # type: ignore[import-untyped]
 from decode_lite.base.errors import UsageError
 from decode_lite.base.messages import Reply
 from decode_lite.course.staging import practice
-from decode_lite.course.widgets.controls import bar, button, frame, keys, present
-from decode_lite.course.widgets.markup import diff, draw, escape, fold
-from decode_lite.course.widgets.rows import Row, rows
+from decode_lite.course.widgets.controls import Stepper, bar, button, frame, keys, present
+from decode_lite.course.widgets.markup import diff, draw, escape, failure, fold
+from decode_lite.course.widgets.rows import rows
 from decode_lite.course.widgets.transcript import headline
 from decode_lite.replay import Recording, fork
 from decode_lite.sandbox.choose import available_sandbox
@@ -51,15 +51,13 @@ class Scrubber:
     def __init__(self, recording: Recording, options: str) -> None:
         self.recording = recording
         self.forking: asyncio.Task[None] | None = None
-        self.slider = w.IntSlider(1, min=1, max=len(recording.steps), description="Request")
-        self.previous = button("Previous", "The request before", lambda: self._move(-1))
-        self.next = button("Next", "The request after", lambda: self._move(1))
+        self.stepper = Stepper("Request", len(recording.steps), self._draw)
+        self.slider = self.stepper.slider
         self.options = w.Text(options, description="practice:", continuous_update=False)
         self.fork_button = button("Fork here", "Ask this request afresh", self.start, main=True)
         self.page, self.outcome = w.HTML(), w.HTML()
-        moving, forking = (self.previous, self.next, self.slider), (self.fork_button, self.options)
-        self.panel = frame(bar(*moving), self.page, bar(*forking), self.outcome)
-        self.slider.observe(lambda change: self._draw(), "value")
+        forking = bar(self.fork_button, self.options)
+        self.panel = frame(self.stepper.bar, self.page, forking, self.outcome)
         self._draw()
 
     def start(self) -> None:
@@ -67,12 +65,8 @@ class Scrubber:
             self.fork_button.disabled = True
             self.forking = asyncio.create_task(self._fork(self.slider.value))
 
-    def _move(self, by: int) -> None:
-        self.slider.value += by
-
     def _draw(self) -> None:
         step = self.recording.step(number := self.slider.value)
-        self.previous.disabled, self.next.disabled = number == 1, number == self.slider.max
         history, reply = step.request.history, step.reply or Reply("(no reply)")
         sent = f"The history that was sent: {len(history)} message{'s' * (len(history) != 1)}"
         self.page.value = (
@@ -90,8 +84,8 @@ class Scrubber:
             said = [each for step in run.steps[at - 1 :] for each in (step.reply, *step.results)]
             page = draw(rows([each for each in said if each]))
             self.outcome.value = f"{title}{page}<h5>Its files at the end</h5>{_files(run, None)}"
-        except Exception as error:  # No cell is there to show it.
-            self.outcome.value = title + draw([Row("stopped", f"{type(error).__name__}: {error}")])
+        except Exception as error:
+            self.outcome.value = title + failure(error)
         finally:
             self.fork_button.disabled = False
 

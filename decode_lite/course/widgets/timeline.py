@@ -7,7 +7,7 @@ import ipywidgets as w  # type: ignore[import-untyped]
 from decode_lite.base.events import Event, FromChild, Requested
 from decode_lite.base.messages import Prompt, Reply
 from decode_lite.course.widgets.controls import bar, frame, keys, present
-from decode_lite.course.widgets.markup import escape, gist, style
+from decode_lite.course.widgets.markup import escape, gist
 from decode_lite.course.widgets.transcript import publish
 from decode_lite.tools.explore import AT_ONCE
 
@@ -23,8 +23,8 @@ def timeline(events: Iterable[Event], at_once: int = AT_ONCE) -> None:
         publish(NO_CHILDREN, NO_CHILDREN)
         return
     at_once = max(1, min(at_once, len(lanes)))
-    still = style("timeline") + keys(f"At once: {at_once}") + _html(lanes, at_once)
-    present(panel(lanes, at_once), still, _plain(lanes, at_once))
+    still = keys(f"At once: {at_once}") + _html(lanes, at_once)
+    present(panel(lanes, at_once), still, _plain(lanes, at_once), "timeline")
 
 
 def lanes_in(events: Iterable[Event]) -> list[Lane]:
@@ -61,7 +61,7 @@ def panel(lanes: Sequence[Lane], at_once: int) -> w.VBox:
     slider = w.IntSlider(at_once, min=1, max=len(lanes), description="At once")
     picture = w.HTML(_html(lanes, at_once))
     slider.observe(lambda change: setattr(picture, "value", _html(lanes, change.new)), "value")
-    return frame(w.HTML(style("timeline"), layout={"display": "none"}), bar(slider), picture)
+    return frame(bar(slider), picture, sheets=["timeline"])
 
 
 def _caption(lanes: Sequence[Lane], at_once: int) -> str:

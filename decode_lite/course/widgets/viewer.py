@@ -7,7 +7,7 @@ import ipywidgets as w  # type: ignore[import-untyped]
 
 from decode_lite.base.events import Event, Requested
 from decode_lite.base.messages import Message, Prompt, Reply, Result, estimate_tokens
-from decode_lite.course.widgets.controls import bar, button, frame, present
+from decode_lite.course.widgets.controls import Stepper, frame, present
 from decode_lite.course.widgets.markup import draw, escape
 from decode_lite.course.widgets.rows import Step, reply_in, rows, steps
 from decode_lite.course.widgets.transcript import headline, show, steady
@@ -32,20 +32,13 @@ class Viewer:
         counted = [reply.input_tokens if (reply := reply_in(step)) else 0 for step in run]
         self.tokens = counted if any(counted) else _history_sizes(run)
         self.unit = "tokens sent" if any(counted) else "tokens of history (estimated)"
-        self.slider = w.IntSlider(1, min=1, max=len(run), description="Request")
-        self.previous = button("Previous", "The request before", lambda: self._move(-1))
-        self.next = button("Next", "The request after", lambda: self._move(1), main=True)
+        self.stepper = Stepper("Request", len(run), self._draw)
         self.chart, self.page = w.HTML(), w.HTML().add_class("dl-page")
-        self.panel = frame(bar(self.previous, self.next, self.slider), self.chart, self.page)
-        self.slider.observe(lambda change: self._draw(), "value")
+        self.panel = frame(self.stepper.bar, self.chart, self.page)
         self._draw()
 
-    def _move(self, by: int) -> None:
-        self.slider.value += by
-
     def _draw(self) -> None:
-        index = self.slider.value - 1
-        self.previous.disabled, self.next.disabled = index == 0, index == len(self.run) - 1
+        index = self.stepper.slider.value - 1
         self.chart.value, self.page.value = self._chart(index), self._page(index)
 
     def _chart(self, index: int) -> str:

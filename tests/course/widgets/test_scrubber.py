@@ -41,10 +41,10 @@ def forked(recording, at, options):
 def test_each_request_shows_the_files_as_they_stood_and_escaped(recording):
     panel = Scrubber(recording, "")
     assert "As the run found them." in panel.page.value
-    panel.next.click()
+    panel.stepper.next.click()
     assert "<ins>+&lt;img src=x&gt;</ins>" in panel.page.value
     assert "<img" not in panel.page.value
-    assert panel.next.disabled
+    assert panel.stepper.next.disabled
 
 
 def test_a_fork_starts_from_the_files_of_its_request(recording):

@@ -76,11 +76,11 @@ def test_an_empty_run_says_so_and_a_stray_item_is_named(outputs, display):
 
 def test_the_viewer_shows_what_each_request_added():
     view = Viewer(steps([*MESSAGES, Prompt("Also this"), Reply("Done")]))
-    view.next.click()
+    view.stepper.next.click()
     sent, replied = view.page.value.split("The reply")
     assert all(text in sent for text in ("one", "two", "Also this", "2 earlier messages"))
     assert "Done" in replied
-    assert view.next.disabled
+    assert view.stepper.next.disabled
     assert "estimated" in view.chart.value
 
 
