@@ -14,13 +14,14 @@ import subprocess
 import sys
 import tempfile
 import time
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 import nbformat
 from playwright.sync_api import expect, sync_playwright
 
 PATIENCE_S = 120
+WIDTH = 1366
 SETTINGS = {
     "apputils-extension/themes": {"adaptive-theme": True},
     "apputils-extension/notification": {"fetchNews": "false", "checkForUpdates": False},
@@ -58,6 +59,35 @@ class Notebook:
         )
         self.page.wait_for_function("window.ran")
 
+    def start_last(self, source):
+        """Put `source` in the last cell, and start that cell alone."""
+        self.page.evaluate(
+            """source => {
+                const notebook = jupyterapp.shell.currentWidget.content
+                notebook.deselectAll()
+                notebook.activeCellIndex = notebook.widgets.length - 1
+                notebook.activeCell.model.sharedModel.setSource(source)
+                window.ran = false
+                jupyterapp.commands.execute('notebook:run-cell').then(() => window.ran = true)
+            }""",
+            source,
+        )
+
+    def run_last(self, source):
+        self.start_last(source)
+        self.page.wait_for_function("window.ran")
+
+    def drag(self, label, share):
+        """Drag a slider's handle with the mouse, to this share of its track."""
+        slider = self.page.locator(".dl-live .widget-slider").filter(
+            has=self.page.get_by_text(label, exact=True)
+        )
+        slider.get_by_role("slider").hover()
+        track = slider.locator(".noUi-base").bounding_box()
+        self.page.mouse.down()
+        self.page.mouse.move(track["x"] + share * track["width"], track["y"], steps=4)
+        self.page.mouse.up()
+
     def button(self, label):
         return self.page.locator(".dl-live").get_by_role("button", name=label, exact=True)
 
@@ -78,7 +108,7 @@ class Notebook:
     def photograph(self, folder, height=1600):
         """The whole notebook from top to bottom, as numbered pictures."""
         folder.mkdir(parents=True, exist_ok=True)
-        self.page.set_viewport_size({"width": 1280, "height": height})
+        self.page.set_viewport_size({"width": WIDTH, "height": height})
         self.page.wait_for_timeout(1000)
         scroller = self.page.locator(".jp-Notebook .jp-WindowedPanel-outer")
         last = self.page.locator(".jp-Notebook .jp-Cell").last
@@ -110,7 +140,7 @@ class Lab:
     def open(self, path, *, dark=False):
         """The notebook at laptop width, with a fresh kernel that ends on leaving."""
         page = self.browser.new_page(
-            viewport={"width": 1280, "height": 900}, color_scheme="dark" if dark else "light"
+            viewport={"width": WIDTH, "height": 900}, color_scheme="dark" if dark else "light"
         )
         page.set_default_timeout(PATIENCE_S * 1000)
         name, workspace = path.relative_to(self.root).as_posix(), secrets.token_hex(4)
@@ -121,27 +151,36 @@ class Lab:
             notebook = Notebook(page)
             notebook.wait_for_kernel()
             yield notebook
-            page.evaluate("jupyterapp.serviceManager.sessions.shutdownAll()")
         finally:
-            page.close()
+            with closing(page):
+                page.evaluate(
+                    """() => Promise.all([...jupyterapp.shell.widgets('main')].map(
+                        widget => widget.sessionContext?.shutdown()))"""
+                )
+
+
+@contextmanager
+def chromium():
+    program = shutil.which("chromium") or shutil.which("chromium-browser")
+    if program is None:
+        raise RuntimeError("The browser tests need chromium on PATH. Install it and run again.")
+    expect.set_options(timeout=PATIENCE_S * 500)
+    with sync_playwright() as playwright:
+        flags = ["--no-sandbox", "--disable-background-networking"]
+        yield playwright.chromium.launch(executable_path=program, args=flags)
+
+
+@contextmanager
+def server(root):
+    """JupyterLab serving `root`, with none of the developer's settings: its root, URL and token."""
+    with tempfile.TemporaryDirectory() as private, _server(root, Path(private)) as address:
+        yield root, *address
 
 
 @contextmanager
 def jupyterlab(root):
-    """JupyterLab serving `root`, with none of the developer's own settings."""
-    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
-    if chromium is None:
-        raise RuntimeError("The browser tests need chromium on PATH. Install it and run again.")
-    expect.set_options(timeout=PATIENCE_S * 250)
-    with (
-        tempfile.TemporaryDirectory() as private,
-        _server(root, Path(private)) as (url, token),
-        sync_playwright() as playwright,
-    ):
-        flags = ["--no-sandbox", "--disable-background-networking"]
-        yield Lab(
-            root, url, token, playwright.chromium.launch(executable_path=chromium, args=flags)
-        )
+    with chromium() as browser, server(root) as served:
+        yield Lab(*served, browser)
 
 
 @contextmanager
@@ -160,20 +199,20 @@ def _server(root, private):
         "--LabApp.extension_manager=readonly",
     ]
     with (private / "log").open("wb") as log:
-        server = subprocess.Popen(command, env=env, stdout=log, stderr=log)
+        process = subprocess.Popen(command, env=env, stdout=log, stderr=log)
     try:
-        yield _address(server, private)
+        yield _address(process, private)
     finally:
-        server.terminate()
+        process.terminate()
         try:
-            server.wait(30)
+            process.wait(30)
         finally:
-            server.kill()
+            process.kill()
 
 
-def _address(server, private):
+def _address(process, private):
     deadline = time.monotonic() + PATIENCE_S
-    while server.poll() is None and time.monotonic() < deadline:
+    while process.poll() is None and time.monotonic() < deadline:
         if "is running at" in (private / "log").read_text(encoding="utf-8"):
             (path,) = (private / "JUPYTER_RUNTIME_DIR").glob("jpserver-*.json")
             info = json.loads(path.read_text(encoding="utf-8"))
