@@ -9,6 +9,7 @@ _HOMES = {
     "ready": "checks.notebook",
     "solution": "worked",
     "stub": "worked",
+    "course_map": "widgets.course_map",
     "fresh_copy": "scratch",
     "run_tests": "scratch",
     "asker": "staging",

@@ -47,7 +47,7 @@ class SmallUnit(exercises.Unit):
 @pytest.fixture
 def small_course(monkeypatch, tmp_path):
     """A course of one lab with three tiny exercises. The working folder is empty."""
-    unit = SmallUnit("lab-09", "Small", "labs/lab-09.ipynb", tuple(SMALL))
+    unit = SmallUnit("lab-09", "Small", "labs/lab-09.ipynb", 5, tuple(SMALL))
     monkeypatch.chdir(tmp_path)
     with patch.dict(exercises.UNITS, {unit.id: unit}, clear=True):
         yield SMALL
