@@ -60,11 +60,17 @@ def verifier_from(args: Namespace) -> str | None:
 
 def parts_from(paths: list[Path]) -> dict[str, Function]:
     """The learner's functions in these files. Says on stderr which ones replace ours."""
-    parts: dict[str, Function] = {}
-    for path in paths:
-        from decode_lite.course.own_parts import load_parts
+    if not paths:
+        return {}
+    from decode_lite.agent.parts import PARTS
+    from decode_lite.course.own_parts import load_parts, part_files
 
+    parts: dict[str, Function] = {}
+    for path in (file for given in paths for file in part_files(given)):
         found = load_parts(path)
         print(f"Using your {', '.join(found)} from {path}.", file=sys.stderr)
         parts |= found
+    if any(given.is_dir() for given in paths):
+        ours = ", ".join(name for name in PARTS if name not in parts)
+        print(f"Still ours: {ours}." if ours else "Every part is yours.", file=sys.stderr)
     return parts

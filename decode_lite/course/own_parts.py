@@ -1,4 +1,4 @@
-"""A learner's own parts of the agent, taken from their notebook or Python file."""
+"""A learner's own parts of the agent, taken from their notebooks or a Python file."""
 
 import sys
 from contextlib import redirect_stdout
@@ -10,13 +10,27 @@ from decode_lite.base.parts import Function
 from decode_lite.base.text import printable
 from decode_lite.course.checks.answers import Answers
 from decode_lite.course.checks.stubs import NotStartedError, is_unstarted
+from decode_lite.course.exercises import UNITS
+
+
+def part_files(given: Path) -> list[Path]:
+    """The file itself or, for a course folder, those of its notebooks that have a finished part."""
+    if not given.is_dir():
+        return [given]
+    names = dict.fromkeys(Path(UNITS[part.notebook].path) for part in PARTS.values())
+    # `given` may be the course folder, or the folder of notebooks inside it.
+    places = (path for name in names for path in (given / name, given / name.name))
+    if not (notebooks := [path for path in places if path.is_file()]):
+        raise UsageError(f"{given} holds none of the course's notebooks. Give a folder like work/.")
+    if begun := [path for path in notebooks if _parts_in(Answers(path))]:
+        return begun
+    raise UsageError(f"No notebook in {given} has a finished part. Solve one, and save it.")
 
 
 def load_parts(path: Path) -> dict[str, Function]:
     """The parts that this file defines, leaving out stubs and mere imports of ours."""
     answers = Answers(path)
-    parts = {name: part for name in PARTS if (part := _own_part(answers, name))}
-    if parts:
+    if parts := _parts_in(answers):
         return parts
     if broken := next((cell for cell in answers.cells if cell.error), None):
         raise UsageError(f"{path} gave no part. Fix {broken.label}, {broken.error}")
@@ -24,6 +38,10 @@ def load_parts(path: Path) -> dict[str, Function]:
         f"{path} has no finished part of the agent. "
         f"Write one of these and save the file: {', '.join(PARTS)}."
     )
+
+
+def _parts_in(answers: Answers) -> dict[str, Function]:
+    return {name: part for name in PARTS if (part := _own_part(answers, name))}
 
 
 def _own_part(answers: Answers, name: str) -> Function | None:
