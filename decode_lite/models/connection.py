@@ -13,7 +13,7 @@ from pydantic_ai.tools import ToolDefinition
 
 from decode_lite.base.events import Listener, Notice, TextDelta
 from decode_lite.base.messages import Reply, Request
-from decode_lite.models.failures import OWN_SERVER, check_whole, explain, retry_delay_s
+from decode_lite.models.failures import OWN_SERVER, check_whole, explain, retirement, retry_delay_s
 from decode_lite.models.translate import Translator, tidied, to_native, to_reply, well_formed
 
 Sleep = Callable[[float], Awaitable[object]]
@@ -28,12 +28,17 @@ class Connection:
         self._hosted = model.provider is not None and model.system != OWN_SERVER
         self._translate = Translator(self._id)
         self._opened: AsyncExitStack | None = None
+        self._deprecation = model.profile.get("deprecation")
+        if self._deprecation:  # We say it once, in place of pydantic-ai's Python warning.
+            model.profile = model.profile | {"deprecation": None}
 
     async def ask(self, request: Request, emit: Listener = lambda event: None) -> Reply:
         """The model's next reply. Its text is emitted as it arrives. Raises `ModelError`."""
         if self._opened is None:
             self._opened = AsyncExitStack()
             await self._opened.enter_async_context(self.model)
+            if self._deprecation:
+                emit(Notice(retirement(self.name, self._deprecation)))
         async with aclosing(self._retrying(request)) as pieces:
             while not isinstance(piece := await anext(pieces), ai.ModelResponse):
                 emit(piece)

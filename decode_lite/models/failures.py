@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping
 from pydantic_ai import exceptions as ai
 from pydantic_ai.messages import ModelResponse
 from pydantic_ai.models import Model
+from pydantic_ai.profiles import ModelDeprecation
 
 from decode_lite.base.errors import ContextTooLong, EmptyReply, ModelError
 
@@ -57,6 +58,13 @@ def check_whole(response: ModelResponse, model: Model) -> None:
         raise ModelError(f"{name} broke off its answer. Try again with --resume.")
     if not (response.text or "").strip() and not response.tool_calls:
         raise EmptyReply(f"{name} gave an empty answer. Try again, or try another model.")
+
+
+def retirement(name: str, deprecation: ModelDeprecation) -> str:
+    """What to tell someone whose model its provider has withdrawn, or soon will."""
+    when = f", as of {deprecation.retirement_date}" if deprecation.retirement_date else ""
+    step = f"Use {deprecation.replacement}" if deprecation.replacement else "Choose another"
+    return f"The provider is retiring {name}{when}. {step}; see {deprecation.source_url}"
 
 
 def _diagnose(error: Exception) -> tuple[str, str]:

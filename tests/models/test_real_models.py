@@ -2,11 +2,13 @@
 
 import json
 import os
+import re
 import socket
 import subprocess
 import sys
 from dataclasses import replace
 from functools import partialmethod
+from pathlib import Path
 
 import pytest
 from pydantic_ai.providers.openrouter import OpenRouterProvider
@@ -333,3 +335,22 @@ def test_the_command_exits_with_a_cause(model, answer, code, said, server, proje
         assert json.loads(done.stdout)["exit_reason"] == ["completed", "error"][code]
     logs = [path.read_text(encoding="utf-8") for path in home.rglob("*.jsonl")]
     assert KEY not in "".join([done.stdout, done.stderr, *logs])
+
+
+@pytest.mark.filterwarnings("error::pydantic_ai.exceptions.DeprecatedModelWarning")
+async def test_a_retired_model_gets_one_notice_that_names_its_successor(settings):
+    async with build_agent(settings("anthropic:claude-sonnet-4-5")) as agent:
+        endings = [(await agent.run("Hello")).exit_reason for _ in range(2)]
+    (notice,) = (event.text for event in agent.events if isinstance(event, Notice))
+    assert "retiring claude-sonnet-4-5" in notice and "Use claude-sonnet-5-5" in notice
+    assert endings == ["completed", "completed"]
+
+
+def test_the_manual_recommends_no_retired_model(settings):
+    root = Path(__file__).parents[2]
+    text = "".join(
+        page.read_text("utf-8") for page in [root / "README.md", *root.glob("docs/*.md")]
+    )
+    names = set(re.findall(r"\b(?:openai|anthropic|google):[a-z][\w.-]*\w", text))
+    retired = [name for name in names if choose_model(settings(name)).profile.get("deprecation")]
+    assert names and retired == []
