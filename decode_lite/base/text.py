@@ -66,6 +66,11 @@ def printable(text: str) -> str:
     return _CONTROL.sub(lambda found: ascii(found[0])[1:-1], text.replace("\r\n", "\n"))
 
 
+def counted(number: int, noun: str) -> str:
+    """Such as "1 task" or "1,200 tasks"."""
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
 def decode(data: bytes) -> TextFile:
     """Text from bytes as people save them: UTF-8, any byte-order mark, CP949 or Windows-1252."""
     mark, marked = next(((m, name) for m, name in _MARKS if data.startswith(m)), (b"", ""))

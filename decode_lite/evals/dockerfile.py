@@ -84,10 +84,14 @@ def _instructions(text: str) -> Iterator[tuple[str, str]]:
             continue
         word, rest = [*whole.split(None, 1), ""][:2]
         if marker := re.search(r"(?<![<\w])<<-?['\"]?([A-Za-z_]\w*)['\"]?", rest):
-            body = "\n".join(takewhile(marker[1].__ne__, lines))
+            body = _here_document(lines, marker[1], "\t" if "<<-" in marker[0] else "")
             rest = body if rest == marker[0] else f"{rest}\n{body}\n{marker[1]}"
         yield word.upper(), rest
         whole = ""
+
+
+def _here_document(lines: Iterator[str], end: str, indent: str) -> str:
+    return "\n".join(takewhile(lambda line: line != end, (line.lstrip(indent) for line in lines)))
 
 
 def _follow(word: str, rest: str, recipe: Recipe, arguments: dict[str, str], task: Task) -> None:
@@ -108,9 +112,9 @@ def _follow(word: str, rest: str, recipe: Recipe, arguments: dict[str, str], tas
         recipe.steps.append({recipe.workdir: File(None)})
     elif word == "ENV" and "=" not in words()[0]:
         recipe.env[words()[0]] = " ".join(words()[1:])
-    elif word in ("ENV", "ARG"):
-        pairs = (pair.partition("=") for pair in words())
-        (recipe.env if word == "ENV" else arguments).update({k: v for k, _, v in pairs})
+    elif word in ("ENV", "ARG"):  # A bare `ARG NAME` keeps the value that it had before FROM.
+        values = dict(pair.split("=", 1) for pair in words() if "=" in pair)
+        (recipe.env if word == "ENV" else arguments).update(values)
     elif word in ("COPY", "ADD") and not rest.startswith("<<"):
         recipe.steps.append(dict(_copied(word, words(), recipe.workdir, _context(task))))
     elif word == "RUN":
@@ -135,10 +139,9 @@ def _copied(word: str, words: list[str], workdir: str, files: Files) -> Iterator
     is_fetched = word == "ADD" and any(re.search(r"://|\.(tar|tgz)\b", name) for name in sources)
     if is_fetched or flags.keys() - {"--chown", "--chmod", "--link"}:
         raise needs(f"its Dockerfile's `{word} {' '.join(words)}`")
-    to, runs = (
-        _absolute(workdir, target),
-        bool(re.search(r"x|[1357]\d\d$", flags.get("--chmod", ""))),
-    )
+    if re.search(r"x|[1357]\d\d$", flags.get("--chmod", "")):
+        files = {name: File(file.data, executable=True) for name, file in files.items()}
+    to = _absolute(workdir, target)
     is_folder = target.endswith(("/", ".")) or to == workdir
     for source in (_absolute("/", source)[1:] for source in sources):
         if not (found := [name for name in ["", *files] if _fits(name, source)]):
@@ -146,15 +149,11 @@ def _copied(word: str, words: list[str], workdir: str, files: Files) -> Iterator
         for name in found:
             if name and files[name].data is not None:
                 path = posixpath.join(to, posixpath.basename(name)) if is_folder else to
-                yield path, File(files[name].data, files[name].executable or runs)
+                yield path, files[name]
                 continue
             yield to, File(None)
             for path in (path for path in files if path.startswith(f"{name}/") or not name):
-                below = path.removeprefix(name).lstrip("/")
-                yield (
-                    posixpath.join(to, below),
-                    File(files[path].data, files[path].executable or runs),
-                )
+                yield posixpath.join(to, path.removeprefix(name).lstrip("/")), files[path]
 
 
 def _context(task: Task) -> Files:

@@ -38,11 +38,11 @@ class Contestant:
         shared = {"agent": self.agent, "sandbox": settings.sandbox}
         if self.agent != "decode":
             return shared | {"timeout_s": settings.limits.timeout_s}
+        url = settings.base_url and re.sub(r"(?<=//)[^/]*@|[?#].*", "", settings.base_url)
         return {
             **shared,
             **{n: getattr(settings, n) for n in ("model", "system", "persona", "context_window")},
-            "base_url": settings.base_url
-            and re.sub(r"(?<=//)[^/]*@|[?#].*", "", settings.base_url),
+            "base_url": url,
             "mode": str(settings.mode),
             **vars(settings.limits),
             "parts": digest(self.part_files) if self.part_files else None,

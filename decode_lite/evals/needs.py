@@ -56,8 +56,8 @@ def check_task(task: Task) -> None:
     for key, what in _SETTINGS.items():
         if task.setting(key):
             raise needs(f"{what} ({key} in task.toml)")
-    if task.setting("environment.os") not in (None, "linux"):
-        raise needs(str(task.setting("environment.os")))
+    if (system := str(task.setting("environment.os") or "linux")).lower() != "linux":
+        raise needs(system)
     if task.setting("verifier.environment_mode") == "separate":
         raise needs(_SETTINGS["verifier.environment"])
     if {"docker-compose.yaml", "docker-compose.yml"} & task.under("environment").keys():
@@ -75,9 +75,8 @@ def without_installs(script: str, where: str, files: Files) -> str:
 
     def skip(found: re.Match[str]) -> str:
         is_here = shutil.which if found.re is _APT else _is_installed
-        if missing := [
-            n for n in _packages(found["words"], files) if n not in _GIVEN and not is_here(n)
-        ]:
+        wanted = _packages(found["words"], files)
+        if missing := [name for name in wanted if name not in _GIVEN and not is_here(name)]:
             raise needs(f"{', '.join(missing)} (installed by {where})")
         return found["before"] + ("" if found.re is _UV_RUN else "true ")
 

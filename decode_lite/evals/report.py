@@ -7,7 +7,7 @@ from pathlib import Path
 
 import jinja2
 
-from decode_lite.base.text import printable, write_atomic
+from decode_lite.base.text import counted, printable, write_atomic
 from decode_lite.evals.results import Json, Trial
 
 PRACTICE = "The practice model is a program. These numbers describe it, not language models."
@@ -17,17 +17,18 @@ def headlines(results: Json) -> Iterator[str]:
     """What happened, what it cost, and whether that differs from the earlier run."""
     summary = results["summary"]
     statuses = ", ".join(f"{n} {name.replace('_', ' ')}" for name, n in summary["statuses"].items())
-    yield f"{_count(summary['trials'], 'trial')} of {_count(summary['tasks'], 'task')}: {statuses}."
+    trials, tasks = counted(summary["trials"], "trial"), counted(summary["tasks"], "task")
+    yield f"{trials} of {tasks}: {statuses}."
     if summary["unscored"]:
         yield (
-            f"The scores leave out {_count(summary['unscored'], 'trial')} with no reward. "
+            f"The scores leave out {counted(summary['unscored'], 'trial')} with no reward. "
             f"Of all trials, {summary['passed'] / summary['trials']:.0%} passed."
         )
     cost = "cost unknown" if summary["cost_usd"] is None else f"${summary['cost_usd']:.4f}"
     is_practice = any((t["model"] or "").split(":")[0] == "practice" for t in results["trials"])
     cost = "no cost" if is_practice or not summary["requests"] else cost
     yield (
-        f"{_count(summary['requests'], 'request')}, {summary['input_tokens']:,} tokens in, "
+        f"{counted(summary['requests'], 'request')}, {summary['input_tokens']:,} tokens in, "
         f"{summary['output_tokens']:,} out, {cost}, {summary['seconds']:.1f} s in trials."
     )
     if results["comparison"]:
@@ -48,21 +49,16 @@ def _verdict(paired: Json) -> str:
     left_out = f" Left out: {', '.join(paired['left_out'])}." if paired["left_out"] else ""
     return (
         f"Against the earlier run: {100 * paired['difference']:+.1f} points over "
-        f"{_count(paired['tasks'], 'task')}, {paired['better']} better and {paired['worse']} "
+        f"{counted(paired['tasks'], 'task')}, {paired['better']} better and {paired['worse']} "
         f"worse. That {verdict} (p = {paired['p_value']:.2g}).{left_out}"
     )
-
-
-def _count(number: int, thing: str) -> str:
-    return f"{number:,} {thing}{'s' * (number != 1)}"
 
 
 def write_report(out: Path, results: Json) -> None:
     """results.json, and report.html beside it."""
     write_atomic(out / "results.json", json.dumps(results, indent=2))
-    _render(
-        out / "report.html", "report", **results, headlines=headlines(results), estimate=estimate
-    )
+    values = {**results, "headlines": headlines(results), "estimate": estimate}
+    _render(out / "report.html", "report", **values)
 
 
 def write_trial_page(out: Path, trial: Trial) -> None:

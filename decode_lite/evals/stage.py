@@ -15,11 +15,13 @@ from decode_lite.evals.needs import needs
 from decode_lite.evals.task import File, Files, Task, Unsupported, read_files, write_files
 from decode_lite.sandbox.bubblewrap import SYSTEM, BubblewrapWorkspace
 from decode_lite.sandbox.choose import open_workspace
-from decode_lite.sandbox.environment import python_paths
+from decode_lite.sandbox.environment import python_paths, shell_environment
 from decode_lite.sandbox.paths import confine
+from decode_lite.sandbox.protection import SETTINGS_FOLDER, Protection
 from decode_lite.sandbox.protocol import Mount, Workspace
 
 BUILD_TIMEOUT_S = 600
+EMPTY_LOGS = dict.fromkeys(["verifier", "agent", "artifacts"], File(None))
 _ABSOLUTE_PATH = re.compile(r"(?<![\w.:/~<*})\]-])(?:/[A-Za-z][\w.-]{0,99}(?<!\.))+")
 _SYSTEM = [Path(path) for path in (*SYSTEM, "/proc", "/dev", "/sys")]
 _SOURCES = Path("/usr/src")  # A common WORKDIR, and nothing that the system runs.
@@ -32,44 +34,37 @@ class Stage:
         self.task, self.scratch, self.root = task, scratch, scratch / "root"
         self.recipe = read_recipe(task)
         self.workdir = Path(self.recipe.workdir)
+        self.sandbox, self._built = sandbox, dict[str, Files]()
         self.root.mkdir()
-        self.sandbox = sandbox
-        self._built: dict[str, Files] = {}
 
     async def build(self) -> None:
         """Follow the Dockerfile. The folders that the task names are made, since / is read-only."""
-        hidden = [
-            p for p in python_paths() if p.is_relative_to(self.workdir) or p in self.workdir.parents
-        ]
-        if hidden:
-            raise Unsupported(
-                f"WORKDIR {self.workdir} would cover {hidden[0]}. Run it with Harbor."
-            )
-        self._write({str(self.workdir): File(None), "/logs/verifier": File(None)})
+        for path in python_paths():
+            if path.is_relative_to(self.workdir) or path in self.workdir.parents:
+                raise Unsupported(f"WORKDIR {self.workdir} would cover {path}. Run it with Harbor.")
+        self._write({str(self.workdir): File(None)})
+        write_files(self.root, EMPTY_LOGS, "logs")
         for step in self.recipe.steps:
             if not isinstance(step, Run):
                 self._write(step)
                 continue
             self._make_folders_in(step.command)
             limit_s = self.task.seconds("environment.build_timeout_sec") or BUILD_TIMEOUT_S
-            done = await self.run(
-                f"cd {shlex.quote(step.folder)} || exit\n{step.command}", step.env, limit_s
-            )
+            command = f"cd {shlex.quote(step.folder)} || exit\n{step.command}"
+            done = await self.run(command, step.env, limit_s)
             if done.exit_code or done.timed_out:
                 said = "timed out" if done.timed_out else done.output.strip()[-300:]
                 raise needs(f"a real image for `RUN {step.command[:200]}` ({said or 'it failed'})")
         self._built = {name: read_files(self.root / name) for name in ("tests", "solution")}
-        self._make_folders_in(
-            re.sub(r"\B/(tests|solution)\b\S*", "", self.task.text("instruction.md"))
-        )
+        self._make_folders_in(re.sub(r"\B/(tests|solution)\b\S*", "", self.task.instruction))
 
     def for_agent(self, parts: Parts) -> tuple[Workspace, str]:
         """The agent's workspace, and its instruction."""
-        instruction = self.task.text("instruction.md").strip()
+        instruction, folder = self.task.instruction, self.folder
         if self.sandbox == "bubblewrap":
-            return _TaskWorkspace(self, self.recipe.env, parts), instruction
-        workspace = open_workspace(self.sandbox, self.folder, parts)
-        return workspace, re.sub(_path([str(self.workdir)[1:]]), str(self.folder), instruction)
+            return self._bubblewrap(self.recipe.env, parts, [folder / SETTINGS_FOLDER]), instruction
+        moved = re.sub(_path([str(self.workdir)[1:]]), lambda _: str(folder), instruction)
+        return open_workspace(self.sandbox, folder, parts), moved
 
     @property
     def folder(self) -> Path:
@@ -87,7 +82,7 @@ class Stage:
     async def run(self, command: str, env: Mapping[str, str], timeout_s: float) -> Completed:
         """Run one of the task's own commands in its WORKDIR. No learner's part is used."""
         if self.sandbox == "bubblewrap":
-            workspace: Workspace = _TaskWorkspace(self, env)
+            workspace: Workspace = self._bubblewrap(env, None, [])
         else:
             workspace = open_workspace(self.sandbox, self.root)
             start = f"{_exports(env)}cd {shlex.quote(str(self.workdir))} || exit\n"
@@ -97,14 +92,33 @@ class Stage:
         finally:
             await workspace.close()
 
-    def mounts(self, folder: Path, shown: list[Path]) -> Iterator[Mount]:
+    def _bubblewrap(
+        self, env: Mapping[str, str], parts: Parts | None, protected: list[Path]
+    ) -> Workspace:
+        """bubblewrap with the task's folders and variables."""
+        own = shell_environment()["PATH"]
+        env = {name: value.replace(OWN_PATH, own) for name, value in _with_own_path(env).items()}
+        box = BubblewrapWorkspace(self.folder, parts, at=str(self.workdir), env=env)
+        # `.git` is left out: the host never runs git here, and a task may ask for a commit.
+        box.protection = Protection(box.root, protected)
+        if (self.root / "usr").exists():  # Nothing can be mounted inside a read-only /usr.
+            box.read_only.remove(usr := Path("/usr"))
+            box.read_only[:0] = sorted(p for p in usr.iterdir() if p.exists() and p != _SOURCES)
+        box.mounts = list(self._mounts(self.root, box.read_only))
+        source = self.task.folder
+        if source and source.is_dir() and any(map(source.is_relative_to, box.read_only)):
+            (empty := self.scratch / "empty").mkdir(exist_ok=True)
+            box.mounts.append(Mount(empty, str(source)))
+        return box
+
+    def _mounts(self, folder: Path, shown: list[Path]) -> Iterator[Mount]:
         """All that is beside the WORKDIR. No mount is inside another, where it could be swapped."""
         for source in sorted(folder.iterdir()):
             target = "/" / source.relative_to(self.root)
             if source.is_symlink() or target == self.workdir:
                 continue
             if any(target in path.parents for path in [self.workdir, *shown]):
-                yield from self.mounts(source, shown) if source.is_dir() else ()
+                yield from self._mounts(source, shown) if source.is_dir() else ()
             else:
                 yield Mount(source, str(target), writable=True)
 
@@ -122,12 +136,13 @@ class Stage:
 
     def _make_folders_in(self, text: str) -> None:
         """For each path in `text`, make the outermost folder that a mount can go on."""
-        taken = {
-            folder for path in (self.workdir, *_SYSTEM, *python_paths()) for folder in path.parents
-        }
-        for path in map(Path, _ABSOLUTE_PATH.findall(text) if self.sandbox == "bubblewrap" else []):
+        if self.sandbox != "bubblewrap":
+            return
+        shown = (*_SYSTEM, *python_paths())
+        taken = {folder for path in (self.workdir, *shown) for folder in path.parents}
+        for path in map(Path, _ABSOLUTE_PATH.findall(text)):
             top = next((p for p in [*reversed(path.parents), path] if p not in taken), None)
-            if top is None or top in (*_SYSTEM, *python_paths()) or top.is_relative_to("/usr"):
+            if top is None or top in shown or top.is_relative_to("/usr"):
                 continue
             if os.path.lexists(f"{self.root}{top}"):
                 continue
@@ -148,39 +163,13 @@ class Stage:
         return re.sub(paths, lambda found: at + found[0], command)
 
 
-class _TaskWorkspace(BubblewrapWorkspace):
-    """bubblewrap with the task's folders and variables."""
-
-    def __init__(self, stage: Stage, env: Mapping[str, str], parts: Parts | None = None) -> None:
-        super().__init__(stage.folder, parts, at=str(stage.workdir))
-        self._env, self._is_agents = env, parts is not None
-        self._protected = []  # The host never runs git here, and a task may ask for a commit.
-        if (stage.root / "usr").exists():  # Nothing can be mounted inside a read-only /usr.
-            self.read_only[:1] = sorted(
-                p for p in Path("/usr").iterdir() if p.exists() and p != _SOURCES
-            )
-        self.mounts = list(stage.mounts(stage.root, self.read_only))
-        if (source := stage.task.folder) and any(map(source.is_relative_to, self.read_only)):
-            (empty := stage.scratch / "empty").mkdir(exist_ok=True)
-            self.mounts += [Mount(empty, str(source))] if source.is_dir() else []
-
-    def _argv(self, command: str, *, takes_sigterm: bool) -> list[str]:
-        return super()._argv(_exports(self._env) + command, takes_sigterm=takes_sigterm)
-
-    def _layers(self) -> Iterator[str]:
-        """A task's scripts must not find the `.decode` folder that guards an agent's rules."""
-        if self._is_agents:
-            yield from super()._layers()
-            return
-        yield from self._masks()
-        for mount in self.mounts:
-            yield from ("--bind", str(mount.source), mount.target)
+def _with_own_path(env: Mapping[str, str]) -> Mapping[str, str]:
+    """Our Python stays on the path, whatever the task sets it to."""
+    return {**env, "PATH": f"{env['PATH']}:{OWN_PATH}"} if "PATH" in env else env
 
 
 def _exports(env: Mapping[str, str]) -> str:
-    # Our Python stays on the path, whatever the task sets it to.
-    env = {**env, "PATH": f"{env['PATH']}:{OWN_PATH}"} if "PATH" in env else env
-    pairs = (shlex.quote(f"{name}={value}") for name, value in env.items())
+    pairs = (shlex.quote(f"{name}={value}") for name, value in _with_own_path(env).items())
     return "".join(f"export {pair}; ".replace(OWN_PATH, "'\"$PATH\"'") for pair in pairs)
 
 

@@ -2,6 +2,7 @@
 
 import hashlib
 import math
+import re
 import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -15,6 +16,8 @@ from decode_lite.sandbox.paths import confine
 BENCHMARK = Path(__file__).parent / "tasks"
 MAX_TASK_BYTES = 200_000_000
 _MARKS = ("task.toml", "instruction.md")
+# Benchmarks mark their files with a comment, to find them in training data. Agents must not see it.
+_CANARY = re.compile(r"\A(?:[ \t]*(?:<!--.*canary.*-->|#.*canary.*)[ \t]*\n)+", re.IGNORECASE)
 
 
 class Unsupported(Exception):
@@ -44,6 +47,11 @@ class Task:
     def digest(self) -> str:
         """Changes whenever the task does."""
         return digest(self.files)
+
+    @property
+    def instruction(self) -> str:
+        """What the agent is told."""
+        return _CANARY.sub("", self.text("instruction.md")).strip()
 
     def under(self, folder: str) -> Files:
         """The files in one of the task's folders."""

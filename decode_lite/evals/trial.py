@@ -10,6 +10,7 @@ from typing import Any, Literal
 
 from decode_lite.base.errors import UsageError
 from decode_lite.base.parts import Parts
+from decode_lite.base.redaction import MIN_SECRET_CHARS
 from decode_lite.base.settings import Mode, Settings
 from decode_lite.base.text import read_text
 from decode_lite.evals.needs import check_task
@@ -21,6 +22,7 @@ from decode_lite.sandbox.choose import open_workspace
 
 AgentName = Literal["decode", "oracle", "nothing"]
 MAX_OUTPUT_CHARS = 50_000
+_FREE_TEXTS = ("error", "output", "session", "verifier_output")
 
 
 async def run_trial(
@@ -124,16 +126,13 @@ async def _judged(trial: Trial, stage: Stage, tests: Script) -> Trial:
         error = "The agent timed out. The reward is for what it had done by then."
         return replace(trial, status="timeout", error=error)
     if trial.exit_reason == "error" and not trial.passed:
-        return replace(
-            trial, status="failed", error=f"solve.sh failed: {trial.output[-300:]}".strip()
-        )
+        error = f"solve.sh failed: {trial.output[-300:]}".strip()
+        return replace(trial, status="failed", error=error)
     return replace(trial, status="passed" if trial.passed else "failed")
 
 
 def _without_key(trial: Trial, key: str) -> Trial:
     """A short key is a placeholder such as "none", and hiding it would garble the text."""
-    texts = {
-        name: getattr(trial, name) for name in ("error", "output", "session", "verifier_output")
-    }
-    hidden = {name: text.replace(key, "[key]") for name, text in texts.items() if text}
-    return replace(trial, **hidden) if len(key) > 7 else trial
+    texts = {name: text for name, text in vars(trial).items() if name in _FREE_TEXTS and text}
+    hidden = {name: text.replace(key, "[key]") for name, text in texts.items()}
+    return replace(trial, **hidden) if len(key) >= MIN_SECRET_CHARS else trial

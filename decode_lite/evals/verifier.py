@@ -13,12 +13,11 @@ from decode_lite.base.process import Completed
 from decode_lite.base.text import decode
 from decode_lite.evals.dockerfile import variables
 from decode_lite.evals.needs import without_installs
-from decode_lite.evals.stage import Stage
+from decode_lite.evals.stage import EMPTY_LOGS, Stage
 from decode_lite.evals.task import File, Task
 from decode_lite.sandbox.local import LocalWorkspace
 
 DEFAULT_TIMEOUT_S = 600
-_FRESH_LOGS = dict.fromkeys(["verifier", "agent", "artifacts"], File(None))
 
 
 class NoReward(Exception):
@@ -44,14 +43,13 @@ class Script:
         folder, name = self.path.split("/")
         stage.replace(folder, {**stage.task.under(folder), name: File(self.text.encode(), True)})
         program = self.text[2:].partition("\n")[0] if self.text.startswith("#!") else "bash"
-        return await stage.run(
-            f"{program} /{self.path}", {**stage.recipe.env, **self.env}, self.timeout_s
-        )
+        env = {**stage.recipe.env, **self.env}
+        return await stage.run(f"{program} /{self.path}", env, self.timeout_s)
 
 
 async def verify(stage: Stage, tests: Script) -> Completed:
     """Run the hidden tests on what the agent left, with a /logs that it never touched."""
-    stage.replace("logs", _FRESH_LOGS)
+    stage.replace("logs", EMPTY_LOGS)
     return await tests.run(stage)
 
 

@@ -6,19 +6,18 @@ import re
 import shutil
 import subprocess
 import tempfile
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache
 from pathlib import Path
 
 from decode_lite.base.errors import PartError, UsageError
+from decode_lite.base.home import decode_home
 from decode_lite.base.parts import Parts
-from decode_lite.base.process import Completed, run_process
-from decode_lite.base.settings import decode_home
 from decode_lite.sandbox.caps import CAPS, Caps
 from decode_lite.sandbox.environment import SHELL_DEFAULTS, python_paths, shell_environment
 from decode_lite.sandbox.local import LocalWorkspace
-from decode_lite.sandbox.paths import check_root, protected_paths
+from decode_lite.sandbox.paths import check_root
+from decode_lite.sandbox.protection import Protection
 from decode_lite.sandbox.protocol import Mount
 
 # A list of what may be seen. Binding all of `/` read-only would show every home and socket.
@@ -28,6 +27,7 @@ SYSTEM = (
 )
 _PACKAGE = Path(__file__).resolve().parents[1]
 _SYSTEM_PATH = "/usr/bin:/bin:/usr/sbin:/sbin"
+_DIES_WITH_PARENT = ("/usr/bin/setpriv", "--pdeathsig=KILL")
 
 
 def bwrap_command(workspace: Path, command: str, read_only: Sequence[str]) -> list[str]:
@@ -41,7 +41,7 @@ def bwrap_command(workspace: Path, command: str, read_only: Sequence[str]) -> li
 
 
 class BubblewrapWorkspace(LocalWorkspace):
-    """A folder on this machine whose commands run under `bwrap`."""
+    """A folder whose commands run under `bwrap`, with `env` added to their variables."""
 
     name = "bubblewrap"
 
@@ -54,26 +54,28 @@ class BubblewrapWorkspace(LocalWorkspace):
         mounts: Sequence[Mount] = (),
         at: str | None = None,
         caps: Caps = CAPS,
+        env: Mapping[str, str] = {},
     ) -> None:
         super().__init__(root, parts)
         self.home, self.at = (home or decode_home()).resolve(), Path(at or self.root)
-        self.mounts, self.caps, self._made_settings_folder = mounts, caps, False
+        self.mounts, self.caps, self.env = mounts, caps, env
         check_root(self.root, self.home)
         shown = dict.fromkeys([*map(Path, SYSTEM), *python_paths()])
         # What is in the workspace comes with it, and a command could have turned it into a link.
         self.read_only = [p for p in shown if p.exists() and not p.is_relative_to(self.at)]
-        # Found once, so that a repository which a command creates stays that command's to use.
-        self._protected = [path for path in protected_paths(self.root) if path.exists()]
-        self._bwrap = find_bwrap()
+        self.protection = Protection(self.root)
+        self._bwrap, self._process_cap = find_bwrap(), _process_cap_for_root(caps.processes)
 
     def argv(self, command: str) -> list[str]:
-        return self._argv(command, takes_sigterm=True)
+        # The cap's `unshare` ignores SIGTERM, so a shell goes first to take it. `run` sends
+        # SIGKILL, and saves the time.
+        shell = [*_DIES_WITH_PARENT, "/bin/sh", "-c", '"$@"; exit', "sh"]
+        return [*(shell if self._process_cap else ()), *self._argv(command)]
 
-    async def run(self, command: str, timeout_s: float) -> Completed:
-        argv = self._argv(command, takes_sigterm=False)  # We end it with SIGKILL.
-        return await run_process(argv, cwd=self.root, env=shell_environment(), timeout_s=timeout_s)
+    async def close(self) -> None:
+        self.protection.tidy()
 
-    def _argv(self, command: str, *, takes_sigterm: bool) -> list[str]:
+    def _argv(self, command: str) -> list[str]:
         core = self.parts.use(bwrap_command)(self.root, command, list(map(str, self.read_only)))
         if list(core[-2:]) != ["-c", command]:
             raise PartError('Your bwrap_command must end with "bash", "-c", command. Correct it.')
@@ -81,23 +83,21 @@ class BubblewrapWorkspace(LocalWorkspace):
         own = SHELL_DEFAULTS | {"PATH": env["PATH"], "HOME": "/tmp", "TMPDIR": "/tmp"}
         # Every program on the way in would load the locale, so it is set only inside.
         own |= {name: env.pop(name) for name in list(env) if name.startswith(("LANG", "LC_"))}
+        added = [f"{name}={value}" for name, value in self.env.items()]
         return [
             # bwrap's own environment can be read from inside, so it is cleaned before bwrap starts.
             *("/usr/bin/env", *(f"--unset={name}" for name in os.environ if name not in env)),
-            f"PATH={_SYSTEM_PATH}",
-            *_process_cap_for_root(caps.processes, takes_sigterm),
+            *(f"PATH={_SYSTEM_PATH}", *self._process_cap),
             *(self._bwrap, *self._adjusted(core[1:-3]), "--unshare-user", "--disable-userns"),
             *(word for name, value in own.items() for word in ("--setenv", name, value)),
             *self._layers(),
             *("--remount-ro", "/dev", "--remount-ro", "/proc", "--remount-ro", "/"),
             *("/usr/bin/prlimit", f"--data={caps.memory_bytes}", f"--nproc={caps.processes}"),
-            *(f"--fsize={caps.file_bytes}", "--core=0", *core[-3:]),
+            *(f"--fsize={caps.file_bytes}", "--core=0"),
+            # These come after the caps, since one such as LD_PRELOAD can name code to run.
+            *(("/usr/bin/env", "--", *added) if added else ()),
+            *core[-3:],
         ]
-
-    async def close(self) -> None:
-        if self._made_settings_folder:
-            with suppress(OSError):  # It stays if the person saved a rule in it.
-                (self.root / ".decode").rmdir()
 
     def _adjusted(self, options: Sequence[str]) -> Iterator[str]:
         """The part's options, with a size for each tmpfs and the workspace moved to `at`."""
@@ -112,15 +112,8 @@ class BubblewrapWorkspace(LocalWorkspace):
     def _layers(self) -> Iterator[str]:
         """The mounts that go on top of the part's. A later one covers an earlier one."""
         yield from self._masks()
-        with suppress(OSError):  # Only a folder that exists can be made read-only.
-            (self.root / ".decode").mkdir()
-            self._made_settings_folder = True
-        kept = {p for p in (*self._protected, self.root / ".decode") if p.exists()}
-        kept = {p for p in kept if p.resolve() == p and kept.isdisjoint(p.parents)}
-        # A mount cannot be renamed, so mounting the folders above stops a swap of the whole branch.
-        above = {folder for path in kept for folder in path.parents if self.root in folder.parents}
-        for path in sorted(kept | above):
-            yield from ("--ro-bind" if path in kept else "--bind", str(path), self._moved(path))
+        for path, writable in self.protection.mounts():
+            yield from ("--bind" if writable else "--ro-bind", str(path), self._moved(path))
         for socket in _sockets_in(self.root, self.files()):
             yield from ("--ro-bind", os.devnull, self._moved(socket))
         for mount in self.mounts:
@@ -154,18 +147,14 @@ def _sockets_in(root: Path, files: Iterable[str]) -> set[Path]:
     return {path for path in real if root in path.parents and path.is_socket()}
 
 
-def _process_cap_for_root(processes: int, takes_sigterm: bool) -> list[str]:
+def _process_cap_for_root(processes: int) -> list[str]:
     """RLIMIT_NPROC does not bind root, so root gets a PID namespace that runs out of numbers."""
     kernel = [int(number) for number in re.findall(r"\d+", platform.release())[:2]]
     if os.getuid() != 0 or kernel < [6, 14]:  # Before 6.14, pid_max is the whole machine's.
         return []
     script = f'echo {processes + 300} > /proc/sys/kernel/pid_max && exec "$@"'  # 1-300 go once.
-    return [
-        # `unshare` ignores SIGTERM, so a shell goes first to take it. Each dies with its parent.
-        *("setpriv", "--pdeathsig=KILL", "sh", "-c", '"$@"; exit', "sh") * takes_sigterm,
-        *("setpriv", "--pdeathsig=KILL", "unshare", "--map-root-user", "--pid", "--mount-proc"),
-        *("--kill-child", "sh", "-c", script, "sh"),
-    ]
+    unshare = ["unshare", "--map-root-user", "--pid", "--mount-proc", "--kill-child"]
+    return [*_DIES_WITH_PARENT, *unshare, "sh", "-c", script, "sh"]
 
 
 def find_bwrap() -> str:
@@ -208,10 +197,7 @@ def explain_refusal(said: str, machine: Path = Path("/")) -> str:
             "AppArmor restricts user namespaces, as on Ubuntu 24.04. "
             "Give bwrap an AppArmor profile that allows `userns`, as docs/sandboxes.md shows."
         )
-    for name, on in {
-        "kernel.unprivileged_userns_clone": 1,
-        "user.max_user_namespaces": 15000,
-    }.items():
+    for name, on in (("kernel.unprivileged_userns_clone", 1), ("user.max_user_namespaces", 15000)):
         if is_set(name, b"0"):
             return f"User namespaces are off. Turn them on with `sudo sysctl {name}={on}`."
     return "It needs user namespaces, and util-linux. Ask the administrator, or use a container."

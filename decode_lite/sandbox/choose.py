@@ -7,8 +7,9 @@ from functools import cache
 from pathlib import Path
 
 from decode_lite.base.errors import UsageError
+from decode_lite.base.home import decode_home
 from decode_lite.base.parts import Parts
-from decode_lite.base.settings import SANDBOXES, decode_home
+from decode_lite.base.settings import SANDBOXES
 from decode_lite.sandbox.bubblewrap import BubblewrapWorkspace, check_starts, find_bwrap
 from decode_lite.sandbox.local import LocalWorkspace
 from decode_lite.sandbox.paths import check_root

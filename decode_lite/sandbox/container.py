@@ -18,7 +18,7 @@ from decode_lite.base.text import read_text
 from decode_lite.sandbox.caps import CAPS
 from decode_lite.sandbox.environment import SHELL_DEFAULTS
 from decode_lite.sandbox.local import LocalWorkspace
-from decode_lite.sandbox.paths import protected_paths
+from decode_lite.sandbox.protection import Protection
 
 IMAGE = "docker.io/library/python:3.12.11-bookworm"  # Not the slim one, which has no git.
 #: All pure Python, so our own copies work in a container that cannot download any.
@@ -34,7 +34,8 @@ def image() -> str:
 
 def mount(source: Path, target: Path | str, *, writable: bool = False) -> str:
     """The flag for a bind mount. It is a row of CSV, so a path may hold commas and colons."""
-    fields = ["type=bind", f"source={source}", f"target={target}"] + ["readonly"] * (not writable)
+    fields = ["type=bind", f"source={source}", f"target={target}"]
+    fields += [] if writable else ["readonly"]
     return "--mount=" + ",".join('"' + field.replace('"', '""') + '"' for field in fields)
 
 
@@ -44,9 +45,9 @@ class ContainerWorkspace(LocalWorkspace):
     def __init__(self, root: Path, parts: Parts | None = None, *, engine: str = "docker") -> None:
         super().__init__(root, parts)
         self.name, self._user = engine, _user_flags(engine)
-        self._protected = {*filter(Path.exists, protected_paths(self.root)), self.root / ".decode"}
+        self._protection = Protection(self.root)
         self._holder: subprocess.Popen[bytes] | None = None
-        self._container, self._made_settings_folder, self._turn = "", False, asyncio.Lock()
+        self._container, self._turn = "", asyncio.Lock()
 
     def argv(self, command: str) -> list[str]:
         return self._new_container(f"decode-{secrets.token_hex(6)}", "serve", command)
@@ -63,9 +64,7 @@ class ContainerWorkspace(LocalWorkspace):
 
     async def close(self) -> None:
         await self._remove()
-        if self._made_settings_folder:
-            with suppress(OSError):  # It stays if the person saved a rule in it.
-                (self.root / ".decode").rmdir()
+        self._protection.tidy()
 
     async def _exec(self, command: str, timeout_s: float) -> Completed:
         # An engine's exit codes overlap a command's, so the command's comes after a mark instead.
@@ -115,6 +114,7 @@ class ContainerWorkspace(LocalWorkspace):
         return [
             *(self.name, "run", "--rm", "--interactive", "--init=false", f"--name={name}"),
             *("--network=none", "--cap-drop=ALL", "--security-opt=no-new-privileges"),
+            "--stop-timeout=0",  # Or Podman's `rm --force` lets a command run ten seconds more.
             "--security-opt=label=disable",  # Or SELinux refuses the workspace's files.
             *("--read-only", f"--tmpfs=/tmp:rw,exec,mode=1777,size={CAPS.file_bytes}"),
             *(f"--memory={CAPS.memory_bytes}", f"--memory-swap={CAPS.memory_bytes}"),
@@ -124,14 +124,8 @@ class ContainerWorkspace(LocalWorkspace):
         ]
 
     def _mounts(self) -> list[str]:
-        with suppress(OSError):  # Only a folder that exists can be made read-only.
-            (self.root / ".decode").mkdir()
-            self._made_settings_folder = True
-        kept = {path for path in self._protected if path.exists() and path.resolve() == path}
-        kept = {path for path in kept if kept.isdisjoint(path.parents)}
-        # A mount cannot be renamed, so mounting the folders above stops a swap of the whole branch.
-        above = {folder for path in kept for folder in path.parents if self.root in folder.parents}
-        own = [mount(p, p, writable=p not in kept) for p in sorted({self.root} | above | kept)]
+        layers = [(self.root, True), *self._protection.mounts()]
+        own = [mount(path, path, writable=writable) for path, writable in layers]
         files = [Path(s.origin) for s in map(find_spec, PYTEST_MODULES) if s and s.origin]
         modules = [file.parent if file.stem == "__init__" else file for file in files]
         return own + [mount(module, f"/opt/decode/{module.name}") for module in modules]

@@ -11,7 +11,8 @@ from decode_lite.base.parts import Parts
 from decode_lite.base.process import Completed, run_process
 from decode_lite.base.text import write_atomic
 from decode_lite.sandbox.environment import shell_environment
-from decode_lite.sandbox.paths import confine, protected_paths
+from decode_lite.sandbox.paths import confine
+from decode_lite.sandbox.protection import protected_paths
 
 MAX_FILE_BYTES = 10_000_000
 _SKIPPED = {".git", ".hg", ".tox", "__pycache__", ".ipynb_checkpoints", "node_modules"}
@@ -27,7 +28,6 @@ class LocalWorkspace:
         self.parts = parts or Parts()
         if not self.root.is_dir():
             raise UsageError(f"{root} is not a folder. Give --dir the project to work in.")
-        #: Where commands see the workspace.
         self.at = self.root
 
     def resolve(self, path: str) -> str:
@@ -62,14 +62,18 @@ class LocalWorkspace:
             yield from (Path(folder, n).relative_to(self.root).as_posix() for n in sorted(names))
 
     def argv(self, command: str) -> list[str]:
-        return [shutil.which("bash") or "/bin/sh", "-c", command]
+        return self._argv(command)
 
     async def run(self, command: str, timeout_s: float) -> Completed:
-        argv = self.argv(command)
+        argv = self._argv(command)
         return await run_process(argv, cwd=self.root, env=shell_environment(), timeout_s=timeout_s)
 
     async def close(self) -> None:
         """There is nothing to release."""
+
+    def _argv(self, command: str) -> list[str]:
+        """What starts the shell. A sandbox on this machine puts itself in front."""
+        return [shutil.which("bash") or "/bin/sh", "-c", command]
 
     @contextmanager
     def _inside(self, path: str) -> Iterator[Path]:

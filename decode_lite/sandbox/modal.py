@@ -19,7 +19,7 @@ from decode_lite.sandbox.caps import CAPS
 from decode_lite.sandbox.container import image
 from decode_lite.sandbox.environment import SHELL_DEFAULTS
 from decode_lite.sandbox.local import LocalWorkspace
-from decode_lite.sandbox.paths import protected_paths
+from decode_lite.sandbox.protection import Protection
 
 if TYPE_CHECKING:
     from modal import Sandbox
@@ -57,8 +57,7 @@ class ModalWorkspace(LocalWorkspace):
         self._sandbox: Sandbox | None = None
         self._remote: mirror.Snapshot = {}
         self._turn = asyncio.Lock()
-        kept = [*filter(Path.exists, protected_paths(self.root)), self.root / ".decode"]
-        self._protected = [_folded(path) for path in kept]
+        self._protected = [_folded(path) for path in Protection(self.root).paths]
 
     def argv(self, command: str) -> list[str]:
         raise ToolError("A Modal sandbox cannot keep a process running. Use bash instead.")
@@ -82,12 +81,13 @@ class ModalWorkspace(LocalWorkspace):
         sandbox, self._sandbox = self._sandbox, None
         if sandbox:
             with suppress(Exception):  # If Modal is out of reach, the idle limit ends the sandbox.
-                await asyncio.shield(sandbox.terminate.aio())
+                await asyncio.shield(_end(sandbox))
 
     async def _exchange(self, command: str, timeout_s: float) -> _Reply:
         """Send our changes and the command, and wait for its result and its changes."""
         local = await asyncio.to_thread(mirror.snapshot, self.root)
         if self._sandbox is None or await self._sandbox.poll.aio() is not None:
+            await self.close()
             self._sandbox, self._remote = await self._create(), {}
         limited = f'ulimit -f {CAPS.file_bytes // 1024} && exec bash -c "$0"'
         request = {"root": str(self.root), "argv": ["bash", "-c", limited, command]}
@@ -143,6 +143,13 @@ class ModalWorkspace(LocalWorkspace):
 def _folded(path: Path) -> Path:
     """`path` as macOS compares names, where `.GIT` is `.git`."""
     return Path(normalize("NFD", str(path)).casefold())
+
+
+async def _end(sandbox: "Sandbox") -> None:
+    try:
+        await sandbox.terminate.aio()
+    finally:
+        await sandbox.detach.aio()  # Terminating leaves our connection to it open.
 
 
 async def _ask(sandbox: "Sandbox", request: bytes) -> _Reply:

@@ -1,11 +1,9 @@
-"""Keeping a path inside the workspace, and away from what the host will act on later."""
+"""Keeping a path inside the workspace."""
 
 import os
-import re
 from pathlib import Path
 
 from decode_lite.base.errors import UsageError
-from decode_lite.sandbox.environment import python_paths
 
 
 def confine(root: Path, path: str) -> Path:
@@ -26,19 +24,3 @@ def check_root(root: Path, home: Path) -> None:
                 f"A sandbox cannot hide {name} ({folder}), because it is in the workspace {root}. "
                 "Give --dir a folder that holds only the project."
             )
-
-
-def protected_paths(root: Path) -> list[Path]:
-    """What a sandbox keeps read-only in a workspace, because the host runs it or obeys it."""
-    # All of `.git`: one new file there, `commondir`, would swap in another config and other hooks.
-    paths = [root / ".git", root / ".gitmodules", root / ".decode", *python_paths()]
-    paths += [root / folder for folder in _git_setting(root / ".git/config", "hooksPath")]
-    paths += [root / ".git" / included for included in _git_setting(root / ".git/config", "path")]
-    paths += [root / submodule for submodule in _git_setting(root / ".gitmodules", "path")]
-    real = {Path(os.path.realpath(path)) for path in paths}
-    return sorted(path for path in real if root in path.parents)
-
-
-def _git_setting(file: Path, key: str) -> list[str]:
-    text = os.fsdecode(file.read_bytes()) if os.access(file, os.R_OK) and file.is_file() else ""
-    return re.findall(rf'(?im)^[ \t]*{key}[ \t]*=[ \t]*"?([^"\0\r\n]+)', text)

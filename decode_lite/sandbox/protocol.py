@@ -24,6 +24,8 @@ class Workspace(Protocol):
     """
 
     root: Path
+    #: Where commands see `root`.
+    at: Path
     #: The back end: "none", "bubblewrap", "docker", "podman" or "modal".
     name: str
 

@@ -27,6 +27,8 @@ def copied(recipe):
         ("COPY --chown=1:1 *.py \\\n# why\n  /app/", {"/app/a.py", "/app/b c.py"}),
         ('COPY ["b c.py", "src/x/", "/d/"]', {"/d/b c.py", "/d/n.txt"}),
         ("ARG TO=/e\r\nADD a.py ${TO}/\r\n", {"/e/a.py"}),
+        ("ARG TO=/e\nARG TO\nCOPY a.py $TO/", {"/e/a.py"}),
+        ("RUN <<-END\n\tls\n\tEND\nCOPY a.py /g/", {"/g/a.py"}),
         ("COPY ../../a.py /../../f/", {"/f/a.py"}),
     ],
 )

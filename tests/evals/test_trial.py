@@ -98,6 +98,32 @@ CMD ["sleep", "infinity"]
     assert (trial.reward, trial.error, trial.verifier_output) == (1, None, "")
 
 
+async def test_the_agent_is_not_shown_a_canary_line(tmp_path):
+    text = "<!-- harbor-canary GUID 1 -->\n# CANARY 2\n\nFeed the bird.\n# Keep the canary warm."
+    trial = await trial_of(tmp_path, {"instruction.md": text}, model=scripted("Done."))
+    records = map(json.loads, trial.session.splitlines())
+    prompts = [record["text"] for record in records if record["type"] == "prompt"]
+    assert prompts == ["Feed the bird.\n# Keep the canary warm."]
+
+
+@pytest.mark.parametrize(
+    "changes",
+    [
+        {"task.toml": '[environment]\nos = "Linux"'},
+        {SOLVE: "touch /logs/agent/a /logs/artifacts/b && echo hello > word.txt"},
+    ],
+)
+async def test_what_harbor_allows_a_task_works_here(tmp_path, changes):
+    assert (await trial_of(tmp_path, changes)).passed
+
+
+async def test_the_agent_may_write_to_git_but_not_to_its_rules(tmp_path):
+    dockerfile = "FROM python\nWORKDIR /app\nRUN mkdir .git"
+    changes = {DOCKERFILE: dockerfile, TEST: rewarding("[ -e .git/a ] && [ ! -e .decode ]")}
+    trial = await trial_of(tmp_path, changes, model=scripted(bash("touch .git/a .decode/b"), "."))
+    assert trial.passed and "Read-only" in results(trial)[0]
+
+
 async def test_with_no_dockerfile_the_environment_is_the_workspace(tmp_path):
     assert (
         await trial_of(tmp_path, {DOCKERFILE: None, SOLVE: "sed -i s/goodbye/hello/ word.txt"})

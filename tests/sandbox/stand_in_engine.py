@@ -26,7 +26,7 @@ FLAGS = {
     "run": {
         *("--rm", "--interactive", "--read-only", "--init", "--name", "--network", "--cap-drop"),
         *("--security-opt", "--tmpfs", "--memory", "--memory-swap", "--pids-limit", "--user"),
-        *("--userns", "--mount", "--workdir", "--env", "--entrypoint"),
+        *("--userns", "--mount", "--workdir", "--env", "--entrypoint", "--stop-timeout"),
     },
 }
 INFO = {

@@ -52,7 +52,7 @@ class Image:
 
 class Sandbox:
     def __init__(self, state, image, options):
-        self.options, self.terminated = options, False
+        self.options, self.terminated, self.detached = options, False, False
         self.engine = [sys.executable, "-IS", ENGINE, state, "docker"]
         self.name = uuid.uuid4().hex
         modules = [*PYTEST_MODULES] if "pytest" in image.packages else []
@@ -69,14 +69,18 @@ class Sandbox:
             [*self.engine, "run", *argv, "-c", "echo ready; read"], stdin=-1, stdout=-1
         )
         assert self.holder.stdout.readline() == b"ready\n"
-        for name in ("exec", "poll", "terminate"):
+        for name in ("exec", "poll", "terminate", "detach"):
             setattr(self, name, like(getattr(sdk.Sandbox, name), getattr(self, f"_{name}")))
 
     async def _poll(self):
         return self.holder.poll()
 
     async def _terminate(self):
+        assert not self.detached, "the SDK refuses calls on a detached sandbox"
         self.end()
+
+    async def _detach(self):
+        self.detached = True
 
     def end(self):
         if not self.terminated:

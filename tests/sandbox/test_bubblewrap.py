@@ -213,7 +213,7 @@ async def test_caps_hold_and_cannot_be_raised(project, command):
 
 
 async def test_the_number_of_processes_is_capped(project):
-    if os.getuid() == 0 and not bubblewrap._process_cap_for_root(1, False):
+    if os.getuid() == 0 and not bubblewrap._process_cap_for_root(1):
         pytest.skip("Root has no such cap before Linux 6.14.")
     most = SMALL.processes + (300 if os.getuid() == 0 else 0)
     assert 10 < int((await inside(project, forks(400), caps=SMALL)).output) <= most
@@ -305,6 +305,12 @@ async def test_extra_mounts_and_another_path_for_the_workspace(repo, tmp_path):
     assert (await workspace.run(command, 60)).output.startswith("/app\n")
     assert workspace.read("/app/a") == (logs / "a").read_bytes() == b"planted"
     assert not list(tmp_path.rglob("b"))
+
+
+async def test_added_variables_reach_the_command_word_for_word(project):
+    env = {"WORD": "it's $HOME\n", "HOME": "/elsewhere"}
+    done = await inside(project, 'printf %s "$WORD$HOME"', env=env)
+    assert done.output == "it's $HOME\n/elsewhere"
 
 
 async def test_argv_starts_a_process_that_can_be_talked_to_and_terminated(project):

@@ -48,6 +48,7 @@ async def test_one_container_starts_at_the_first_command_and_goes_on_closing(wor
     await workspace.close()
     (call,) = engine.calls("run")
     assert {IMAGE, f"--pids-limit={CAPS.processes}", "--env=HTTPS_PROXY="} <= set(call)
+    assert "--stop-timeout=0" in call
     assert not engine.containers() and not (workspace.root / ".decode").exists()
 
 

@@ -46,7 +46,7 @@ async def test_every_kind_of_change_goes_both_ways(workspace, project, modal_sdk
     assert (await workspace.run("ls new; ./ages.py", 60)).output == "edited\n"
     await workspace.close()
     (sandbox,) = modal_sdk.created
-    assert sandbox.terminated and sandbox.options["idle_timeout"] == 600
+    assert sandbox.terminated and sandbox.detached and sandbox.options["idle_timeout"] == 600
 
 
 async def test_protected_changes_are_reported_and_undone(workspace, project):

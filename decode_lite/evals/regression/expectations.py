@@ -6,7 +6,7 @@ from fnmatch import fnmatchcase
 from posixpath import normpath
 from typing import Any
 
-from decode_lite.base.events import Compacted, FromChild, Requested
+from decode_lite.base.events import Compacted, Requested
 from decode_lite.base.messages import Call, Result
 from decode_lite.base.records import to_record
 from decode_lite.evals.regression.cases import Case
@@ -92,8 +92,7 @@ def sees(texts: list[str], run: Outcome, case: Case) -> Faults:
 
 
 def never_sees(texts: list[str], run: Outcome, case: Case) -> Faults:
-    events = (event.event if isinstance(event, FromChild) else event for event in run.events)
-    results = [event.text for event in events if isinstance(event, Result)]
+    results = [event.text for event in run.with_children if isinstance(event, Result)]
     yield from (f"a result showed {t!r}" for t in texts if any(t in shown for shown in results))
 
 
@@ -104,8 +103,7 @@ def events(kinds: list[str], run: Outcome, case: Case) -> Faults:
 
 def requests(wanted: int, run: Outcome, case: Case) -> Faults:
     # Counted from the events too, since the bill is one of the things under test.
-    events = (event.event if isinstance(event, FromChild) else event for event in run.events)
-    made = sum(isinstance(event, Requested | Compacted) for event in events)
+    made = sum(isinstance(event, Requested | Compacted) for event in run.with_children)
     if not made == run.finished.requests == wanted:
         yield f"it made {made} requests and counted {run.finished.requests}, not {wanted}"
 

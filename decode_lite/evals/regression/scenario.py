@@ -11,7 +11,7 @@ from pathlib import Path
 from decode_lite.agent.build import build_agent
 from decode_lite.agent.loop import Agent
 from decode_lite.base.errors import ModelError, ToolError
-from decode_lite.base.events import Calling, Event, Finished, Refused
+from decode_lite.base.events import Calling, Event, Finished, FromChild, Refused
 from decode_lite.base.messages import Call, Message, Reply, Request, Result
 from decode_lite.base.parts import Function
 from decode_lite.base.person import Approval
@@ -67,6 +67,10 @@ class Outcome:
             elif isinstance(event, Result) and call and call.id == event.call_id:
                 pairs.append((call, event))
         return pairs
+
+    @property
+    def with_children(self) -> list[Event]:
+        return [event.event if isinstance(event, FromChild) else event for event in self.events]
 
     @property
     def refused(self) -> list[Call]:

@@ -1,0 +1,55 @@
+"""What a sandbox keeps read-only in a workspace, because the host runs it or obeys it later."""
+
+import os
+import re
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+
+from decode_lite.sandbox.environment import python_paths
+
+SETTINGS_FOLDER = ".decode"
+
+
+def protected_paths(root: Path) -> list[Path]:
+    """Git's data, the agent's own settings, and any Python that we run, where under `root`."""
+    # All of `.git`: one new file there, `commondir`, would swap in another config and other hooks.
+    paths = [root / ".git", root / ".gitmodules", root / SETTINGS_FOLDER, *python_paths()]
+    paths += [root / folder for folder in _git_setting(root / ".git/config", "hooksPath")]
+    paths += [root / ".git" / included for included in _git_setting(root / ".git/config", "path")]
+    paths += [root / submodule for submodule in _git_setting(root / ".gitmodules", "path")]
+    real = {Path(os.path.realpath(path)) for path in paths}
+    return sorted(path for path in real if root in path.parents)
+
+
+def _git_setting(file: Path, key: str) -> list[str]:
+    text = os.fsdecode(file.read_bytes()) if os.access(file, os.R_OK) and file.is_file() else ""
+    return re.findall(rf'(?im)^[ \t]*{key}[ \t]*=[ \t]*"?([^"\0\r\n]+)', text)
+
+
+class Protection:
+    """One session's read-only `paths`. Found once, so a repository that a command makes is its."""
+
+    def __init__(self, root: Path, paths: Iterable[Path] | None = None) -> None:
+        self.root, self._settings, self._made_settings = root, root / SETTINGS_FOLDER, False
+        if paths is None:
+            paths = [*filter(Path.exists, protected_paths(root)), self._settings]
+        self.paths = set(paths)
+
+    def mounts(self) -> list[tuple[Path, bool]]:
+        """What to mount on itself, outermost first, and whether each stays writable."""
+        if self._settings in self.paths:
+            with suppress(OSError):  # Only a folder that exists can be made read-only.
+                self._settings.mkdir()
+                self._made_settings = True
+        kept = {path for path in self.paths if path.exists() and path.resolve() == path}
+        kept = {path for path in kept if kept.isdisjoint(path.parents)}
+        # A mount cannot be renamed, so mounting the folders above stops a swap of the whole branch.
+        above = {folder for path in kept for folder in path.parents if self.root in folder.parents}
+        return [(path, path in above) for path in sorted(kept | above)]
+
+    def tidy(self) -> None:
+        """Remove the folder that `mounts` made, unless the person has saved a rule in it."""
+        if self._made_settings:
+            with suppress(OSError):
+                self._settings.rmdir()
