@@ -24,7 +24,7 @@ def page():
     parsers = commands()
     shared = _agent_flags(parsers["run"])
     sections = [PAGE.read_text(encoding="utf-8").split(MARK)[0] + MARK + "\n## Agent flags"]
-    sections += [_table(shared.values()), "## Every command"]
+    sections += [_list(shared.values()), "## Every command"]
     for name, parser in parsers.items():
         sections += _section(name, parser, shared)
     return "\n\n".join(sections) + "\n"
@@ -38,17 +38,17 @@ def _section(name, parser, shared):
     if taken:
         lacking = [flag for flag in shared if flag not in taken]
         if len(lacking) > len(taken):
-            also.append(f"the [agent flags](#agent-flags) {_listed(taken)}")
+            also.append(f"the [agent flags](#agent-flags) {_spelt(taken)}")
         else:
             also.append(
-                "the [agent flags](#agent-flags)" + f" but {_listed(lacking)}" * any(lacking)
+                "the [agent flags](#agent-flags)" + f" but {_spelt(lacking)}" * any(lacking)
             )
     if also:
         notes.append(f"It takes {' and '.join(also)}.")
     for group in parser._mutually_exclusive_groups:
         if flags := [action.option_strings[0] for action in group._group_actions]:
-            notes.append(f"Give at most one of {_listed(flags)}.")
-    return [f"### `{name}`", " ".join(notes), *([_table(own)] if own else [])]
+            notes.append(f"Give at most one of {_spelt(flags)}.")
+    return [f"### `{name}`", " ".join(notes), *([_list(own)] if own else [])]
 
 
 def _agent_flags(parser):
@@ -56,17 +56,16 @@ def _agent_flags(parser):
     return {action.option_strings[0]: action for group in groups for action in group._group_actions}
 
 
-def _listed(flags):
+def _spelt(flags):
     return ", ".join(f"`{flag}`" for flag in flags)
 
 
-def _table(actions):
-    rows = (f"| `{_spelling(action)}` | {_meaning(action)} |" for action in actions)
-    return "\n".join(["| Argument | Meaning |", "|---|---|", *rows])
+def _list(actions):
+    return "\n".join(f"- `{_spelling(action)}`: {_meaning(action)}" for action in actions)
 
 
 def _spelling(action):
-    value = r"\|".join(action.choices or ()) or action.metavar or action.dest.upper()
+    value = "|".join(action.choices or ()) or action.metavar or action.dest.upper()
     value = {0: "", "?": f"[{value}]", "*": f"[{value}...]"}.get(action.nargs, value)
     return " ".join([*action.option_strings, value]).strip()
 
