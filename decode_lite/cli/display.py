@@ -182,10 +182,14 @@ def closing_line(finished: Finished) -> str:
 
 def opening_notices(agent: "Agent") -> list[Notice]:
     """What the person should know before a run starts."""
+    return notices_for(agent.model.name, agent.gate.mode, agent.workspace.name)
+
+
+def notices_for(model: str, mode: Mode, sandbox: str) -> list[Notice]:
     notices = []
-    if agent.model.name.partition(":")[0] == "practice":
+    if model.partition(":")[0] == "practice":
         notices.append("The practice model is a small program, not a language model.")
-    if agent.gate.mode == Mode.BYPASS and agent.workspace.name == "none":
+    if mode == Mode.BYPASS and sandbox == "none":
         notices.append("Bypass mode with no sandbox: commands run as you, without asking.")
     return [Notice(text) for text in notices]
 

@@ -2,7 +2,7 @@
 
 import json
 import secrets
-import signal
+import shlex
 import sys
 import tempfile
 from argparse import Namespace
@@ -15,6 +15,7 @@ from decode_lite.base.errors import UsageError
 from decode_lite.base.parts import Function
 from decode_lite.base.text import printable
 from decode_lite.cli.options import parts_from, unattended_settings
+from decode_lite.cli.signals import exiting_on_sigterm
 from decode_lite.evals.evaluate import Contestant, evaluate
 from decode_lite.evals.report import estimate, headlines, write_report
 from decode_lite.evals.results import VERSION, Json, Trial, comparison, load_results, summarise
@@ -37,7 +38,8 @@ def main(args: Namespace) -> int:
     with locking(out) as is_ours, closing(running):
         if not is_ours:
             raise UsageError(f"Another eval is writing to {out}. Wait, or give a new --out.")
-        trials = _collect(running, len(tasks) * args.repeat, out)
+        with exiting_on_sigterm():
+            trials = _collect(running, len(tasks) * args.repeat, out)
         results = {
             "version": VERSION,
             "settings": contestant.describe() | {"repeat": args.repeat},
@@ -55,9 +57,13 @@ def _contestant(args: Namespace) -> Contestant:
     settings = unattended_settings(args)
     own = [settings.home / "settings.json", *sorted(settings.home.glob("personas/*.md"))]
     home = {str(p.relative_to(settings.home)): File(p.read_bytes()) for p in own if p.is_file()}
-    parts_from(args.parts)  # A broken file is reported now, and by its own name.
-    parts = {f"{n}/{path.name}": File(path.read_bytes()) for n, path in enumerate(args.parts)}
-    return Contestant(settings, args.agent, home, parts, _load_parts if parts else None)
+    if not parts_from(args.parts):  # A broken file is reported now, and by its own name.
+        return Contestant(settings, args.agent, home)
+    from decode_lite.course.own_parts import part_files
+
+    paths = [path for given in args.parts for path in part_files(given)]
+    parts = {f"{n}/{path.name}": File(path.read_bytes()) for n, path in enumerate(paths)}
+    return Contestant(settings, args.agent, home, parts, _load_parts)
 
 
 def _load_parts(files: Files) -> dict[str, Function]:
@@ -84,17 +90,15 @@ def _out_folder(given: Path | None, home: Path, tasks: list[Path | None]) -> Pat
 def _collect(running: Iterable[Trial], total: int, out: Path) -> list[Trial]:
     """All the trials in order, with a line of progress for each."""
     trials: list[Trial] = []
-    before = signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
     try:
         for trial in running:
             trials.append(trial)
             why = f". {' '.join(trial.error.split())}" if trial.error else ""
             _say(f"[{len(trials)}/{total}] {trial.task} #{trial.number}: {trial.status}{why}")
     except (KeyboardInterrupt, SystemExit):
-        _say(f"Stopped after {len(trials)} of {total} trials. To go on, run it with --out {out}")
+        where = shlex.quote(str(out))
+        _say(f"Stopped after {len(trials)} of {total} trials. To go on, run it with --out {where}")
         raise
-    finally:
-        signal.signal(signal.SIGTERM, before)
     return sorted(trials, key=lambda trial: (trial.task, trial.number))
 
 

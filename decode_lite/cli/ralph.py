@@ -5,8 +5,8 @@ import json
 import math
 import sys
 from argparse import Namespace
-from contextlib import redirect_stdout, suppress
-from dataclasses import asdict, replace
+from contextlib import redirect_stdout
+from dataclasses import asdict
 
 from rich.console import Console, Group
 from rich.live import Live
@@ -14,10 +14,11 @@ from rich.table import Table
 from rich.text import Text
 
 from decode_lite.base.errors import UsageError
-from decode_lite.base.settings import Mode, Settings
+from decode_lite.base.settings import Settings
 from decode_lite.base.text import printable
-from decode_lite.cli.options import parts_from, settings_from
-from decode_lite.cli.signals import stopping_on_signals
+from decode_lite.cli.display import notices_for
+from decode_lite.cli.options import parts_from, settings_from, unattended_settings
+from decode_lite.cli.signals import cancelled_by_signals
 from decode_lite.ralph.agents import RunAgent, command_agent, command_of, our_agent
 from decode_lite.ralph.backpressure import Iteration
 from decode_lite.ralph.loop import Outcome, Plan, Ralph
@@ -33,7 +34,7 @@ def main(args: Namespace) -> int:
         print(printable(outcome.error), file=sys.stderr)
     if outcome.set_aside:
         print(f"Copies of what was undone or overwritten: {outcome.set_aside}", file=sys.stderr)
-    count = f"{outcome.iterations} iteration{'s' * (outcome.iterations != 1)}"
+    count = f"{outcome.iterations} iteration{'' if outcome.iterations == 1 else 's'}"
     print(json.dumps(asdict(outcome)) if args.json else f"{outcome.stop_reason} after {count}")
     return exit_code
 
@@ -47,25 +48,20 @@ def _settings(args: Namespace) -> Settings:
     ]:
         if not is_fine:
             raise UsageError(f"{flag} must be {need}.")
-    settings = settings_from(args)
-    if args.agent_cmd or args.agent not in (None, "decode"):
-        return settings
-    return replace(settings, mode=Mode(args.mode or Mode.BYPASS), sandbox=args.sandbox or "auto")
+    return unattended_settings(args) if _is_our_agent(args) else settings_from(args)
+
+
+def _is_our_agent(args: Namespace) -> bool:
+    return args.agent_cmd is None and args.agent in (None, "decode")
 
 
 async def _ralph(args: Namespace, settings: Settings) -> tuple[Outcome, int]:
-    job = asyncio.current_task()
-    assert job is not None
     workspace = open_workspace(settings.sandbox, settings.dir, home=settings.home)
     plan = Plan(args.max_iter, args.sleep, args.protect, args.unprotect, settings.home)
     try:
         verifier = Verifier(args.verify, workspace, args.timeout)
         loop = Ralph(_agent(args, settings, workspace), verifier, plan, table := _LiveTable())
-        with (
-            stopping_on_signals(job.cancel) as signalled,
-            table.live,
-            suppress(asyncio.CancelledError),
-        ):
+        with cancelled_by_signals() as signalled, table.live:
             await loop.run()
     finally:
         await workspace.close()
@@ -73,22 +69,20 @@ async def _ralph(args: Namespace, settings: Settings) -> tuple[Outcome, int]:
 
 
 def _agent(args: Namespace, settings: Settings, workspace: Workspace) -> RunAgent:
-    if args.agent_cmd or args.agent not in (None, "decode"):
+    if not _is_our_agent(args):
         if args.record:
             raise UsageError("--record works only with our own agent. Leave it out.")
         command = args.agent_cmd or command_of(args.agent, args.verify)
         return command_agent(command, workspace, args.timeout)
     if args.record and args.record.resolve().is_relative_to(workspace.root):
         raise UsageError(f"A rollback would remove {args.record}. Record outside the project.")
-    if settings.model.startswith("practice"):
-        print("The practice model is a small program, not a language model.", file=sys.stderr)
-    if settings.mode == Mode.BYPASS and workspace.name == "none":
-        print("Bypass mode with no sandbox: commands run as you, without asking.", file=sys.stderr)
+    for notice in notices_for(settings.model, settings.mode, workspace.name):
+        print(notice.text, file=sys.stderr)
     return our_agent(settings, args.record, parts=parts_from(args.parts))
 
 
 class _LiveTable:
-    """A row for each iteration. Where stderr is no terminal, it is plain lines instead."""
+    """A row for each iteration. Where stderr cannot be redrawn, it is plain lines instead."""
 
     def __init__(self) -> None:
         self.table = Table("#", "Outcome", "Tests", "New", "What happened", box=None)
@@ -104,7 +98,7 @@ class _LiveTable:
             line = printable(f"{news.outcome}: {news.tests}. {what}")
         else:
             line = printable(news)
-        if self.console.is_terminal:
-            self.live.update(Group(self.table, Text(line * isinstance(news, str), "dim")))
+        if self.console.is_interactive:
+            self.live.update(Group(self.table, Text(line if isinstance(news, str) else "", "dim")))
         else:
             print(line, file=sys.stderr)

@@ -5,11 +5,9 @@ import json
 import sys
 from argparse import Namespace
 from collections import Counter
-from collections.abc import Coroutine
 from dataclasses import asdict, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
 
 from decode_lite.agent.parts import check_parts
 from decode_lite.base.errors import UsageError
@@ -17,7 +15,7 @@ from decode_lite.base.parts import Parts
 from decode_lite.base.settings import Settings
 from decode_lite.base.text import printable
 from decode_lite.cli.options import parts_from, unattended_settings
-from decode_lite.cli.signals import stopping_on_signals
+from decode_lite.cli.signals import until_signalled
 from decode_lite.evals.regression import Row, Setup, load_cases, run_cases
 from decode_lite.evals.regression.judge import measure_agreement
 from decode_lite.models.choose import choose_model, is_keyless
@@ -35,7 +33,7 @@ def main(args: Namespace) -> int:
     judge = judge_settings(agent, args.judge_model)
     choose_model(judge)
     job = _agreement(args, judge) if args.agreement else _cases(args, agent, judge)
-    return asyncio.run(_until_stopped(job))
+    return asyncio.run(until_signalled(job))
 
 
 def judge_settings(agent: Settings, model: str) -> Settings:
@@ -45,13 +43,6 @@ def judge_settings(agent: Settings, model: str) -> Settings:
         return replace(agent, model=model, base_url=None, api_key=None)
     shares_key = agent.base_url or agents in (provider, "practice")
     return replace(agent, model=model, api_key=agent.api_key if shares_key else None)
-
-
-async def _until_stopped(job: Coroutine[Any, Any, int]) -> int:
-    task = asyncio.ensure_future(job)
-    with stopping_on_signals(task.cancel) as exit_codes:
-        await asyncio.wait([task])
-    return exit_codes[0] if exit_codes else task.result()
 
 
 async def _cases(args: Namespace, agent: Settings, judge: Settings) -> int:

@@ -5,12 +5,10 @@ import json
 import os
 import sys
 from argparse import Namespace
-from collections.abc import Coroutine
 from contextlib import redirect_stdout
 from dataclasses import asdict
 from difflib import unified_diff
 from pathlib import Path
-from typing import Any, TypeVar
 
 from rich.table import Table
 from rich.text import Text
@@ -21,12 +19,12 @@ from decode_lite.base.settings import Limits, Mode
 from decode_lite.base.text import printable, write_atomic
 from decode_lite.cli.display import Display
 from decode_lite.cli.options import parts_from
-from decode_lite.cli.signals import stopping_on_signals
+from decode_lite.cli.signals import until_signalled
 from decode_lite.replay import Recording, compare, fork, load, replay, rerun, to_atif
+from decode_lite.replay.as_case import case_file, left_out
 from decode_lite.replay.comparing import Side
 from decode_lite.replay.entries import Sent
 
-T = TypeVar("T")
 MAX_DIFF_LINES, MAX_CELL_CHARS = 60, 240
 _SETTINGS = ("base_url", "api_key", "system", "persona", "context_window")
 _FORK_FLAGS = ("model", "prompt", "dir", "record", "mode", "yes", "max_requests", "timeout")
@@ -46,9 +44,7 @@ def main(args: Namespace) -> int:
     elif args.atif:
         _export(args.atif, json.dumps(to_atif(recording), indent=1) + "\n", args)
     elif args.as_case:
-        from decode_lite.cli.replay_case import case_file
-
-        _export(args.as_case, case_file(recording, args.file.stem, args.as_case.suffix), args)
+        _as_case(recording, args)
     elif args.json:
         print(json.dumps(asdict(replay(recording))))
     else:
@@ -90,7 +86,7 @@ def _rerun(recording: Recording, args: Namespace) -> int:
         raise UsageError(f"{args.file} holds no request, so there is nothing to rerun.")
     with redirect_stdout(sys.stderr):  # A learner's part may print.
         job = rerun(recording, sandbox=_sandbox(args), parts=parts_from(args.parts))
-        found = asyncio.run(_until_stopped(job))
+        found = asyncio.run(until_signalled(job))
     if args.json:
         summary = {"version": 1, "requests": len(recording.steps)}
         print(json.dumps(summary | {"divergence": found and asdict(found)}))
@@ -118,7 +114,7 @@ def _fork(recording: Recording, args: Namespace) -> int:
         job = fork(
             recording, args.at, listeners=[Display(stderr=True, final_answer=False)], **options
         )
-        finished = asyncio.run(_until_stopped(job)).finished
+        finished = asyncio.run(until_signalled(job)).finished
     print(json.dumps(asdict(finished)) if args.json else printable(finished.output))
     return int(finished.exit_reason != "completed")
 
@@ -127,15 +123,6 @@ def _sandbox(args: Namespace) -> str:
     if args.sandbox == "none":
         print("There is no sandbox, so the recording's commands run as you.", file=sys.stderr)
     return str(args.sandbox or "auto")
-
-
-async def _until_stopped(job: Coroutine[Any, Any, T]) -> T:
-    task = asyncio.ensure_future(job)
-    with stopping_on_signals(task.cancel) as exit_codes:
-        await asyncio.wait([task])
-    if exit_codes:
-        raise SystemExit(exit_codes[0])
-    return task.result()
 
 
 def _compare(one: Recording, other: Recording, args: Namespace) -> None:
@@ -172,6 +159,13 @@ def _ends_of(text: str) -> str:
 def _totals(run: Recording) -> str:
     tokens = sum(s.reply.input_tokens + s.reply.output_tokens for s in run.steps if s.reply)
     return f"{run.finished.exit_reason}, {len(run.steps)} requests, {tokens:,} tokens"
+
+
+def _as_case(recording: Recording, args: Namespace) -> None:
+    text = case_file(recording, args.file.stem, args.as_case.suffix)
+    if lost := left_out(recording):
+        print(printable(f"A case holds only text, so it lacks {', '.join(lost)}."), file=sys.stderr)
+    _export(args.as_case, text, args)
 
 
 def _export(path: Path, text: str, args: Namespace) -> None:

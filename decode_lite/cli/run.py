@@ -4,22 +4,22 @@ import asyncio
 import json
 import sys
 from argparse import Namespace
-from contextlib import redirect_stdout, suppress
+from contextlib import redirect_stdout
 from dataclasses import asdict
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from decode_lite.base.errors import UsageError
-from decode_lite.base.events import Event, Finished
+from decode_lite.base.events import Event, Finished, Listener
 from decode_lite.base.parts import Function
 from decode_lite.base.settings import LATEST, Settings
 from decode_lite.base.text import NotTextError, decode, numbered, printable
 from decode_lite.cli.display import Display, opening_notices
 from decode_lite.cli.options import parts_from, settings_from, verifier_from
-from decode_lite.cli.signals import stopping_on_signals
+from decode_lite.cli.signals import cancelled_by_signals
 
 if TYPE_CHECKING:
+    from decode_lite.agent.loop import Agent
     from decode_lite.headless.job import Job
 
 MAX_TASK_BYTES = 1_000_000
@@ -46,21 +46,17 @@ def main(args: Namespace) -> int:
 async def _run(
     args: Namespace, settings: Settings, task: str, verify: str | None
 ) -> tuple[list[Finished], int]:
-    this, endings = asyncio.current_task(), [Finished("", "cancelled")] * (args.attempts or 1)
-    assert this is not None
-
+    endings = [Finished("", "cancelled")] * (args.attempts or 1)
     # Signals are caught before the slow imports. They are acted on at the first wait.
-    with stopping_on_signals(this.cancel) as signalled, suppress(asyncio.CancelledError):
+    with cancelled_by_signals() as signalled:
         from decode_lite.headless.job import check_ready, run_attempts, succeeded
 
         parts = parts_from(args.parts)
         if args.attempts:
             await check_ready(settings, parts=parts)
-            labels = [f"[attempt {number + 1}] " for number in range(args.attempts)]
-            files = [numbered(args.record, number + 1) for number in range(args.attempts)]
             jobs = [
-                shown_job(settings, verify, parts, *pair)
-                for pair in zip(labels, files, strict=True)
+                shown_job(settings, verify, parts, f"[attempt {n}] ", numbered(args.record, n))
+                for n in range(1, args.attempts + 1)
             ]
             endings = await run_attempts(jobs, task)
         else:
@@ -80,20 +76,19 @@ def shown_job(
 
     display = Display(stderr=True, final_answer=False)
 
-    def show(event: Event) -> None:
+    def labelled(event: Event) -> None:
         with display.console.capture() as captured:
             display(event)
         for line in captured.get().split("\n")[:-1]:
             print(label + line, file=sys.stderr)
 
-    return partial(
-        run_job,
-        settings,
-        verify=verify,
-        on_start=lambda agent: list(map(show if label else display, opening_notices(agent))),
-        record=record,
-        parts=parts,
-        listeners=[show if label else display],
+    def greet(agent: "Agent") -> None:
+        for notice in opening_notices(agent):
+            show(notice)
+
+    show: Listener = labelled if label else display
+    return lambda task: run_job(
+        settings, task, verify, on_start=greet, record=record, parts=parts, listeners=[show]
     )
 
 

@@ -7,7 +7,7 @@ import socket
 import sys
 from argparse import Namespace
 from collections.abc import Iterator
-from contextlib import contextmanager, redirect_stdout, suppress
+from contextlib import contextmanager, redirect_stdout
 from ipaddress import ip_address
 from typing import TextIO
 
@@ -18,7 +18,7 @@ from decode_lite.base.settings import Settings
 from decode_lite.base.text import NotTextError, read_text
 from decode_lite.cli.options import parts_from, unattended_settings, verifier_from
 from decode_lite.cli.run import shown_job
-from decode_lite.cli.signals import stopping_on_signals
+from decode_lite.cli.signals import cancelled_by_signals
 from decode_lite.headless.inbox import Inbox
 from decode_lite.headless.job import check_ready
 from decode_lite.headless.locks import claiming
@@ -42,10 +42,9 @@ def main(args: Namespace) -> int:
 async def _serve(
     args: Namespace, settings: Settings, inbox: Inbox, token: str, stdout: TextIO
 ) -> int:
-    this, verify, parts = asyncio.current_task(), verifier_from(args), parts_from(args.parts)
-    assert this is not None
+    verify, parts = verifier_from(args), parts_from(args.parts)
     config = uvicorn.Config(webhook(inbox, token), log_level="warning", timeout_graceful_shutdown=3)
-    with stopping_on_signals(this.cancel) as signalled, suppress(asyncio.CancelledError):
+    with cancelled_by_signals() as signalled:
         await check_ready(settings, parts=parts)
         listener, server = _listen(args.host, args.port), _Server(config)
         answering = asyncio.create_task(server.serve([listener]))

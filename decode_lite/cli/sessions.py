@@ -6,7 +6,7 @@ from argparse import Namespace
 from dataclasses import asdict
 from textwrap import shorten
 
-from decode_lite.base.settings import decode_home
+from decode_lite.base.home import decode_home
 from decode_lite.base.text import printable
 from decode_lite.sessions import list_sessions
 

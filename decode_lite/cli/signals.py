@@ -2,10 +2,13 @@
 
 import asyncio
 import signal
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+import sys
+from collections.abc import Callable, Coroutine, Iterator
+from contextlib import contextmanager, suppress
 from itertools import count
+from typing import Any, TypeVar
 
+T = TypeVar("T")
 _STOPPING = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 _PRESSES_TO_BREAK_IN = 3
 
@@ -35,3 +38,31 @@ def stopping_on_signals(stop: Callable[[], object]) -> Iterator[list[int]]:
     finally:
         for number in numbers:
             loop.remove_signal_handler(number)
+
+
+@contextmanager
+def cancelled_by_signals() -> Iterator[list[int]]:
+    """A block that a signal cancels. The code after it still runs, and finds the exit code."""
+    task = asyncio.current_task()
+    assert task is not None
+    with stopping_on_signals(task.cancel) as exit_codes, suppress(asyncio.CancelledError):
+        yield exit_codes
+
+
+async def until_signalled(job: Coroutine[Any, Any, T]) -> T:
+    """The job's result. After a signal the job cleans up, and then the process exits."""
+    with cancelled_by_signals() as exit_codes:
+        result = await job
+    if exit_codes:
+        raise SystemExit(exit_codes[0])
+    return result
+
+
+@contextmanager
+def exiting_on_sigterm() -> Iterator[None]:
+    """For code with no event loop: SIGTERM raises `SystemExit`, so that clean-up runs."""
+    before = signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, before)

@@ -59,11 +59,8 @@ def compare(one: Recording, other: Recording) -> list[tuple[Side | None, Side | 
 def _side(step: Step, run: Recording) -> Side:
     history, roots = step.request.history, [root for turn in run.turns for root in turn.roots]
     new = history[max((i for i, m in enumerate(history) if isinstance(m, Reply)), default=0) :]
-    prompts = (
-        "[summarise]"
-        if step.is_summary
-        else "\n".join(m.text for m in new if isinstance(m, Prompt))
-    )
+    typed = "\n".join(message.text for message in new if isinstance(message, Prompt))
+    prompts = "[summarise]" if step.is_summary else typed
     reply = in_words(step.reply) if step.reply else f"[no reply] {': '.join(step.error or ())}"
     texts = (prompts, reply, "\n".join(map(in_words, step.results)))
     return Side(step.number, step.child, *(steady(text, roots) for text in texts))

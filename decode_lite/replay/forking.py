@@ -7,8 +7,8 @@ from typing import Any
 
 from decode_lite.base.errors import UsageError
 from decode_lite.base.events import Listener, Requested
+from decode_lite.base.home import decode_home
 from decode_lite.base.messages import Prompt
-from decode_lite.base.settings import decode_home
 from decode_lite.permissions.store import load_rules
 from decode_lite.replay.entries import Codec, Files, Turn, rewritten
 from decode_lite.replay.recorder import checked_target

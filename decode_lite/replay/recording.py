@@ -104,7 +104,9 @@ def load(path: Path | str) -> Recording:
     try:
         first, *lines = Path(path).read_bytes().rstrip().split(b"\n")
         header = json.loads(first)
-        version = {"recording": header["version"]}[header["type"]]
+        if header["type"] != "recording":
+            raise ValueError
+        version = header["version"]
     except OSError as error:
         raise UsageError(f"{path} cannot be read: {error.strerror}. Check the path.") from None
     except (ValueError, KeyError, TypeError, RecursionError):

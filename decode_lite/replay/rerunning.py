@@ -5,6 +5,7 @@ import json
 import re
 from collections import defaultdict, deque
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from functools import wraps
 from itertools import zip_longest
@@ -94,13 +95,11 @@ class _Player(Relay):
         self._catch_up()
         finished = await agent.run(self.turn.prompt)
         if not self.has_stopped:
-            try:
+            with suppress(asyncio.CancelledError):  # Nothing here waits, so it is our own `_stop`.
                 ending = self._next(0, Finished, _describe(finished))
                 if ending.exit_reason != finished.exit_reason:
                     self._expect("the ending", _describe(ending), _describe(finished))
                 self._check_files()
-            except asyncio.CancelledError:  # Nothing here waits, so it is our own `_stop`.
-                pass
         return self.divergence
 
     async def ask(self, agent: Agent, request: Request, emit: Listener) -> Reply:

@@ -1,7 +1,6 @@
-"""`replay --as-case`: a recording as a regression case, with its replies as the script."""
+"""A recording as a regression case, with its replies as the script."""
 
 import json
-import sys
 from typing import Any
 
 import yaml
@@ -10,9 +9,8 @@ from decode_lite.base.errors import UsageError
 from decode_lite.base.events import Calling, Finished, Refused
 from decode_lite.base.messages import Reply, Result
 from decode_lite.base.settings import MIN_WINDOW
-from decode_lite.base.text import printable
-from decode_lite.replay import Recording
 from decode_lite.replay.entries import Chose, rewritten
+from decode_lite.replay.recording import Recording
 from decode_lite.replay.snapshots import changes
 from decode_lite.replay.staging import mover
 from decode_lite.tools.table import TOOLS
@@ -24,8 +22,6 @@ def case_file(recording: Recording, name: str, suffix: str) -> str:
         raise UsageError(f"This recording cannot become a case: {obstacle}. Use --rerun on it.")
     first, start = recording.turns[0], recording.files(1)
     files = {path: file.content for path, file in start.items() if file.kind == "text"}
-    if lost := [p for p, file in start.items() if file.kind not in ("text", "folder")]:
-        print(printable(f"A case holds only text, so it lacks {', '.join(lost)}."), file=sys.stderr)
     case: dict[str, Any] = {"name": name, "task": first.prompt, "files": files}
     case["settings"] = _settings(recording)
     case["replies"] = [_staged(step.reply) for step in recording.steps if step.reply]
@@ -39,16 +35,17 @@ def case_file(recording: Recording, name: str, suffix: str) -> str:
     return yaml.safe_dump(whole, sort_keys=False)
 
 
+def left_out(recording: Recording) -> list[str]:
+    """The files that a case cannot start with, since it holds only text."""
+    return [p for p, file in recording.files(1).items() if file.kind not in ("text", "folder")]
+
+
 def _obstacle(recording: Recording) -> str | None:
     endings = _endings(recording)
     if not recording.steps or not endings or endings[0].exit_reason in ("cancelled", "timeout"):
         return "its run was cut off"
-    first_end = recording.entries.index(endings[0])
-    if (
-        not recording.turns
-        or not recording.turns[0].afresh
-        or recording.steps[-1].index > first_end
-    ):
+    goes_on = recording.steps[-1].index > recording.entries.index(endings[0])
+    if goes_on or not (recording.turns and recording.turns[0].afresh):
         return "a case has one task, and this is a longer conversation"
     if any(step.reply is None for step in recording.steps[:-1]):
         return "a request failed on the way"
