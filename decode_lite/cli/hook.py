@@ -7,7 +7,7 @@ import signal
 import sys
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from decode_lite.base.errors import UsageError
 from decode_lite.base.home import decode_home
@@ -58,6 +58,7 @@ def _preview(args: "Namespace") -> int:
 
 def _install(args: "Namespace") -> int:
     from decode_lite.traces.install import hook_command, targets
+    from decode_lite.traces.status import status_of
 
     found, code = targets(), 0
     agents = args.agent or [agent for agent, target in found.items() if target.folder.is_dir()]
@@ -69,7 +70,7 @@ def _install(args: "Namespace") -> int:
                 found[agent].undo()
             else:
                 found[agent].install(hook_command(decode_home()))
-            print(_in_words(_report(agent)))
+            print(status_of(agent, decode_home()))
         except (UsageError, OSError) as error:  # One agent's trouble does not stop the others.
             print(f"decode-lite: {agent}: {error}", file=sys.stderr)
             code = 2 if isinstance(error, UsageError) else max(code, 1)
@@ -78,35 +79,8 @@ def _install(args: "Namespace") -> int:
 
 def _status(args: "Namespace") -> int:
     from decode_lite.traces.install import targets
+    from decode_lite.traces.status import status_of
 
-    reports = [_report(agent) for agent in args.agent or targets()]
-    print(json.dumps(reports) if args.json else "\n".join(map(_in_words, reports)))
+    found = [status_of(agent, decode_home()) for agent in args.agent or targets()]
+    print(json.dumps(list(map(vars, found))) if args.json else "\n".join(map(str, found)))
     return 0
-
-
-def _report(agent: str) -> dict[str, Any]:
-    from decode_lite.traces.install import hook_command, targets
-    from decode_lite.traces.trust import is_trusted
-
-    target = targets()[agent]
-    try:
-        state, error = target.state(hook_command(decode_home())), None
-    except (UsageError, OSError) as problem:
-        state, error = "unknown", str(problem)
-    trusted = is_trusted(agent, target) if state in ("installed", "out of date") else None
-    path = str(target.path)
-    return {"agent": agent, "state": state, "trusted": trusted, "path": path, "error": error}
-
-
-def _in_words(report: dict[str, Any]) -> str:
-    from decode_lite.traces.trust import HOW_TO_TRUST
-
-    agent, state = report["agent"], report["state"]
-    lines = [f"{agent}: {state}{', trusted' if report['trusted'] else ''} ({report['path']})"]
-    if report["error"]:
-        lines.append(report["error"])
-    if state == "out of date":
-        lines.append(f"It differs from this setup. Run `decode-lite hook install --agent {agent}`.")
-    if report["trusted"] is False:
-        lines.append(f"It is not trusted yet, so it will not run. {HOW_TO_TRUST[agent]}")
-    return "\n  ".join(lines)

@@ -3,23 +3,23 @@
 import json
 import sys
 from argparse import Namespace
-from dataclasses import asdict
 
-from decode_lite.base.settings import decode_home
+from decode_lite.base.home import decode_home
 from decode_lite.base.text import printable
 from decode_lite.traces.database import open_database
-from decode_lite.traces.lessons import Lesson, build_lessons, decide, list_lessons
+from decode_lite.traces.lessons import build_lessons, decide, list_lessons
+from decode_lite.traces.ranking import Lesson
 
 
 def main(args: Namespace) -> int:
     with open_database(decode_home()) as db:
         if args.action in ("approve", "reject"):
             lesson = decide(db, args.id, "approved" if args.action == "approve" else "rejected")
-            print(json.dumps(asdict(lesson)) if args.json else _lines(lesson))
+            print(json.dumps(lesson._asdict()) if args.json else _lines(lesson))
             return 0
         lessons = build_lessons(db) if args.action == "build" else list_lessons(db)
     if args.json:
-        print(json.dumps([asdict(lesson) for lesson in lessons]))
+        print(json.dumps([lesson._asdict() for lesson in lessons]))
     elif lessons:
         print(*map(_lines, lessons), sep="\n")
     else:

@@ -2,12 +2,11 @@
 
 import json
 import os
-import signal
 import sqlite3
 import sys
 import time
 from argparse import Namespace
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import redirect_stdout
 from dataclasses import asdict
 from datetime import datetime
@@ -15,32 +14,20 @@ from textwrap import indent
 from typing import Any
 
 from decode_lite.base.errors import UsageError
-from decode_lite.base.settings import decode_home
+from decode_lite.base.home import decode_home
 from decode_lite.base.text import printable
 from decode_lite.cli.findings import flag, judge
+from decode_lite.cli.signals import exiting_on_sigterm
 from decode_lite.traces.database import open_database
 from decode_lite.traces.ingest import Skipped, ingest, usual_places
 from decode_lite.traces.shapes import Turn
-from decode_lite.traces.store import load_trace, session_ids, totals
+from decode_lite.traces.store import find_id, listing, load_trace, rows_of, totals
 
 WATCH_EVERY_S = 5
-_LISTING = """
-SELECT id, agent, cwd, model, updated,
-    (SELECT count(*) FROM turns WHERE session = id AND prompt != '') AS turns,
-    (SELECT count(*) FROM tool_calls WHERE session = id) AS tool_calls,
-    (SELECT count(*) FROM flags WHERE session = id) AS flags,
-    (SELECT prompt FROM turns WHERE session = id ORDER BY prompt = '', turn LIMIT 1) AS task
-FROM sessions ORDER BY updated DESC, id"""
 
 
 def main(args: Namespace) -> int:
-    actions: dict[str, Callable[[sqlite3.Connection, Namespace], int]] = {
-        "ingest": _ingest,
-        "list": _list,
-        "show": _show,
-        "flag": flag,
-        "judge": judge,
-    }
+    actions = {"ingest": _ingest, "list": _list, "show": _show, "flag": flag, "judge": judge}
     with open_database(decode_home()) as db:
         return actions[args.action](db, args)
 
@@ -49,7 +36,8 @@ def _ingest(db: sqlite3.Connection, args: Namespace) -> int:
     if missing := [path for path in args.paths if not os.path.lexists(path)]:
         raise UsageError(f"{missing[0]} does not exist. Name a transcript or a folder of them.")
     if args.watch:
-        return _watch(db, args)
+        with exiting_on_sigterm():
+            return _watch(db, args)
     skipped = ingest(db, args.paths or usual_places(decode_home()))
     _report(totals(db), skipped, args.json)
     return 0
@@ -59,7 +47,6 @@ def _watch(db: sqlite3.Connection, args: Namespace) -> int:
     """Ingest until a signal comes. With --json, stdout gets the last totals and nothing else."""
     skipped: list[Skipped] = []
     stored = None
-    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
         while True:
             try:
@@ -87,7 +74,7 @@ def _report(stored: dict[str, int], skipped: list[Skipped], as_json: bool) -> No
 
 
 def _list(db: sqlite3.Connection, args: Namespace) -> int:
-    rows = [dict(row) for row in db.execute(_LISTING)]
+    rows = listing(db)
     if args.json:
         print(json.dumps(rows))
     elif not rows:
@@ -101,11 +88,8 @@ def _list(db: sqlite3.Connection, args: Namespace) -> int:
 
 
 def _show(db: sqlite3.Connection, args: Namespace) -> int:
-    trace = load_trace(db, session := _find(db, args.id))
-    flags, findings = (
-        [dict(row) for row in db.execute(f"SELECT * FROM {table} WHERE session = ?", [session])]
-        for table in ("flags", "findings")
-    )
+    trace = load_trace(db, session := find_id(db, args.id))
+    flags, findings = rows_of(db, session, "flags"), rows_of(db, session, "findings")
     if args.json:
         print(json.dumps({"id": session, **asdict(trace), "flags": flags, "findings": findings}))
         return 0
@@ -114,18 +98,6 @@ def _show(db: sqlite3.Connection, args: Namespace) -> int:
         learned = ([row for row in rows if row["turn"] == number] for rows in (flags, findings))
         print(printable("\n".join([*_turn_lines(number, turn), *_learned_lines(*learned)])))
     return 0
-
-
-def _find(db: sqlite3.Connection, wanted: str) -> str:
-    """The id that starts with `wanted`, with or without its agent. A subagent's adds `/NAME`."""
-    names = {each: (each, each.partition(":")[2]) for each in session_ids(db)}
-    found = [each for each in names if any(name.startswith(wanted) for name in names[each])]
-    found = [each for each in found if wanted in names[each]] or found
-    found = [each for each in found if each.rpartition("/")[0] not in found]
-    if len(found) != 1:
-        count = len(found) or "No"
-        raise UsageError(f"{count} sessions match {wanted!r}. `decode-lite traces list` has ids.")
-    return found[0]
 
 
 def _turn_lines(number: int, turn: Turn) -> Iterator[str]:
@@ -146,9 +118,8 @@ def _turn_lines(number: int, turn: Turn) -> Iterator[str]:
 def _learned_lines(flags: list[dict[str, Any]], findings: list[dict[str, Any]]) -> Iterator[str]:
     yield from ("  Flag {rule}: {evidence}".format(**flag) for flag in flags)
     for finding in findings:
-        yield "  Finding ({category}, severity {severity}, by {judge}): {suggestion}".format(
-            **finding
-        )
+        about = "{category}, severity {severity}, by {judge}".format(**finding)
+        yield f"  Finding ({about}): {finding['suggestion']}"
         yield f"    Evidence: {finding['evidence']}"
 
 

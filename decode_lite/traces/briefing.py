@@ -49,6 +49,11 @@ def one_line(text: str) -> str:
     return re.sub(r"(?i)(decode-lite)-(context)", r"\1 \2", " ".join(words))
 
 
+def clipped(text: str, max_chars: int = 80) -> str:
+    line = one_line(text)  # First, since half of a secret would not be recognised.
+    return line if len(line) <= max_chars else f"{line[: max_chars - 3]}..."
+
+
 def lesson_items(db: sqlite3.Connection, prompt: str, folder: str, now: float) -> list[Item]:
     """The top lessons of the project that `folder` is in."""
     best = top_lessons(project_lessons(db, folder), prompt[:SEARCHED_CHARS], folder, now)
@@ -63,9 +68,8 @@ def project_lessons(db: sqlite3.Connection, folder: str) -> list[Lesson]:
         " WHERE folder = ? OR (folder > ? AND folder < ?) ORDER BY id",
         (root, *below(root)),
     ).fetchall()
-    ours = {
-        place for place in {row[2] for row in rows} if project_root(place, default=place) == root
-    }
+    places = {row[2] for row in rows}
+    ours = {place for place in places if project_root(place, default=place) == root}
     return [
         Lesson(key, text, place, tuple(json.loads(files)), *rest)
         for key, text, place, files, *rest in rows

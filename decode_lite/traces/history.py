@@ -11,7 +11,7 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
 
-from decode_lite.traces.briefing import Item, below, one_line, project_root
+from decode_lite.traces.briefing import Item, below, clipped, project_root
 from decode_lite.traces.ranking import names_file
 
 _AGENTS = ("claude", "codex", "hermes", "opencode", "decode")
@@ -40,13 +40,13 @@ def folder_items(db: sqlite3.Connection, folder: str, session_id: str) -> Iterat
     rows = db.execute(_RECENT_SESSIONS, (folder,)).fetchall()
     sessions = [row[0] for row in rows]
     for command, failures in _failing_commands(db, sessions):
-        text = f"`{_excerpt(command)}` failed the last {failures} times that it ran here."
+        text = f"`{clipped(command)}` failed the last {failures} times that it ran here."
         yield Item(f"command {command}", text)
-    if names := [_excerpt(name) for name in _recent_files(db, sessions, folder)]:
+    if names := [clipped(name) for name in _recent_files(db, sessions, folder)]:
         yield Item("recent files", f"Recent files: {', '.join(names)}")
     for session, agent, updated in [row for row in rows if row[0] not in _ids(session_id)][:3]:
         first = "SELECT substr(prompt, 1, 2000) FROM turns WHERE session = ? ORDER BY turn LIMIT 1"
-        if (row := db.execute(first, (session,)).fetchone()) and (task := _excerpt(row[0])):
+        if (row := db.execute(first, (session,)).fetchone()) and (task := clipped(row[0])):
             yield Item(f"work {session}", f'Past work ({agent}, {_day(updated)}): "{task}"')
 
 
@@ -87,12 +87,12 @@ def _trouble(db: sqlite3.Connection, session: str, turn: int, error: str) -> str
     where, key = "WHERE session = ? AND turn = ?", (session, turn)
     flags = db.execute(f"SELECT rule, substr(evidence, 1, 2000) FROM flags {where}", key).fetchall()
     if flags:
-        return f"it was flagged for {', '.join(r for r, _ in flags)} ({_excerpt(flags[0][1])})."
+        return f"it was flagged for {', '.join(r for r, _ in flags)} ({clipped(flags[0][1])})."
     if error:
-        return f"it ended with an error ({_excerpt(error)})."
+        return f"it ended with an error ({clipped(error)})."
     calls = f"SELECT ok, name, substr(command, 1, 2000) FROM tool_calls {where}"
     ok, name, command = db.execute(f"{calls} ORDER BY number DESC", key).fetchone() or (1, "", "")
-    return "" if ok else f"its last call, `{_excerpt(command or name)}`, failed."
+    return "" if ok else f"its last call, `{clipped(command or name)}`, failed."
 
 
 def file_items(db: sqlite3.Connection, prompt: str, folder: str) -> Iterator[Item]:
@@ -124,11 +124,6 @@ def _summary(touches: list[tuple[str, str, float, str | None]]) -> str:
 def _ids(session_id: str) -> list[str]:
     """What a session may be stored as. A hook is not told which agent called it."""
     return [session_id, *(f"{agent}:{session_id}" for agent in _AGENTS)]
-
-
-def _excerpt(text: str) -> str:
-    line = one_line(text)  # First, since half of a secret would not be recognised.
-    return line if len(line) <= 80 else f"{line[:77]}..."
 
 
 def _day(seconds: float) -> str:

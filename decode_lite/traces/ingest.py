@@ -8,13 +8,14 @@ from itertools import islice
 from pathlib import Path
 
 from decode_lite.base.errors import UsageError
+from decode_lite.traces.places import agent_folder, path_from_env
 from decode_lite.traces.readers.lines import read_lines
 from decode_lite.traces.readers.tables import is_database, read_tables
 from decode_lite.traces.shapes import Trace
 from decode_lite.traces.store import save_trace, storable, stored_id
 
 #: Raise this when a reader changes, and every file is read again.
-READERS_VERSION = 1
+READERS_VERSION = 2
 # A commit waits for the disk, and a long one would keep the hook waiting.
 _BATCH = 25
 _SUFFIXES = (".jsonl", ".jsonl.zst", ".ndjson", ".db", ".sqlite", ".sqlite3")
@@ -50,18 +51,14 @@ def ingest(db: sqlite3.Connection, paths: Iterable[Path]) -> list[Skipped]:
 
 def usual_places(home: Path) -> list[Path]:
     """Where the five agents keep their transcripts on this machine. `home` is DECODE_HOME."""
-
-    def folder(variable: str, default: str) -> Path:
-        return Path(os.environ.get(variable) or default).expanduser()
-
-    codex, hermes = folder("CODEX_HOME", "~/.codex"), folder("HERMES_HOME", "~/.hermes")
-    opencode = folder("XDG_DATA_HOME", "~/.local/share") / "opencode"
+    codex, hermes = agent_folder("codex"), agent_folder("hermes")
+    opencode = path_from_env("XDG_DATA_HOME", "~/.local/share") / "opencode"
     places = [
         home / "sessions",
-        folder("CLAUDE_CONFIG_DIR", "~/.claude") / "projects",
+        agent_folder("claude") / "projects",
         *(codex / "sessions", codex / "archived_sessions"),
         *(hermes / "state.db", *hermes.glob("profiles/*/state.db")),
-        *(opencode / folder("OPENCODE_DB", "opencode.db"), *opencode.glob("opencode-*.db")),
+        *(opencode / path_from_env("OPENCODE_DB", "opencode.db"), *opencode.glob("opencode-*.db")),
     ]
     return [place for place in places if os.path.lexists(place)]
 
@@ -109,9 +106,8 @@ def _is_stored(db: sqlite3.Connection, key: str, stamp: str) -> bool:
 
 
 def _store(db: sqlite3.Connection, update: _Update) -> None:
-    db.execute(
-        "REPLACE INTO sources VALUES (?, ?)", [update.key, f"{READERS_VERSION} {update.stamp}"]
-    )
+    stamp = f"{READERS_VERSION} {update.stamp}"
+    db.execute("REPLACE INTO sources VALUES (?, ?)", [update.key, stamp])
     for trace in update.traces:
         if trace.turns and not _is_lesser_copy(db, trace, update.source):
             save_trace(db, trace, update.source)

@@ -16,6 +16,7 @@ from typing import Any
 from decode_lite.base.errors import UsageError
 from decode_lite.base.text import TextFile, decode, packaged_text, write_atomic
 from decode_lite.traces.hook import PROMPT, START
+from decode_lite.traces.places import agent_folder, path_from_env
 
 Json = dict[str, Any]
 
@@ -133,28 +134,22 @@ class Plugin:
         present = {path: path.read_bytes() for path in paths if os.path.lexists(path)}
         for path, text in present.items():
             if SIGNATURE.encode() not in text:
-                raise UsageError(
-                    f"{path} is not our plugin, so it was left alone. Rename it first."
-                )
+                raise UsageError(f"{path} is not our plugin, so it was left alone. Rename it.")
         return present
 
 
 def targets() -> dict[str, SettingsFile | Plugin]:
-    """Where each agent looks, as its own environment variable or its default says."""
-
-    def folder(variable: str, default: str) -> Path:
-        return Path(os.environ.get(variable) or f"~/{default}").expanduser().absolute()
-
+    """Where each agent looks for its hooks or its plugins."""
+    config = path_from_env("XDG_CONFIG_HOME", "~/.config").absolute()
     hermes = {
         "plugins/decode-lite/__init__.py": "hermes.py.in",
         "plugins/decode-lite/plugin.yaml": "hermes.yaml",
     }
-    opencode = {"plugins/decode-lite.js": "opencode.js.in"}
     return {
-        "claude": SettingsFile(folder("CLAUDE_CONFIG_DIR", ".claude"), "settings.json"),
-        "codex": SettingsFile(folder("CODEX_HOME", ".codex"), "hooks.json"),
-        "hermes": Plugin(folder("HERMES_HOME", ".hermes"), hermes),
-        "opencode": Plugin(folder("XDG_CONFIG_HOME", ".config") / "opencode", opencode),
+        "claude": SettingsFile(agent_folder("claude"), "settings.json"),
+        "codex": SettingsFile(agent_folder("codex"), "hooks.json"),
+        "hermes": Plugin(agent_folder("hermes"), hermes),
+        "opencode": Plugin(config / "opencode", {"plugins/decode-lite.js": "opencode.js.in"}),
     }
 
 

@@ -17,7 +17,7 @@ from decode_lite.base.text import packaged_text
 from decode_lite.models.connection import Connection
 from decode_lite.models.failures import key_of
 from decode_lite.traces.shapes import ToolUse, Turn
-from decode_lite.traces.store import load_trace
+from decode_lite.traces.store import load_trace, rows_of
 
 MAX_TEXT_CHARS, MAX_CALLS_CHARS, MAX_FILES, MIN_QUOTE_CHARS = 800, 16_000, 5, 8
 Excerpt = dict[str, Any]
@@ -68,16 +68,12 @@ async def judge_flagged(
     connection = Connection(model)
     try:
         for session, number in waiting(db, connection.name)[:limit]:
-            trace, where = load_trace(db, session), (session, number)
-            flags = db.execute(
-                "SELECT rule, evidence FROM flags WHERE (session, turn) = (?, ?)", where
-            )
-            shown = excerpt(
-                trace.turns[number - 1], dict(flags.fetchall()), trace.cwd, key_of(model)
-            )
+            trace, rows = load_trace(db, session), rows_of(db, session, "flags")
+            flags = {row["rule"]: row["evidence"] for row in rows if row["turn"] == number}
+            shown = excerpt(trace.turns[number - 1], flags, trace.cwd, key_of(model))
             finding = await _ask(connection, shown)
             with db:
-                row = (*where, connection.name, *astuple(finding))
+                row = (session, number, connection.name, *astuple(finding))
                 db.execute("REPLACE INTO findings VALUES (?, ?, ?, ?, ?, ?, ?)", row)
             yield session, number, finding
     finally:
@@ -122,10 +118,8 @@ def _call(call: ToolUse, folder: str, safe: Callable[[str], str]) -> Excerpt:
     texts = texts if any(texts.values()) else {"args": call.args}
     texts = {"tool": call.name, "kind": call.kind, **texts, "output": call.output}
     files = [safe(p.removeprefix(f"{folder}/") if folder else p) for p in call.paths[:MAX_FILES]]
-    return {key: safe(text) for key, text in texts.items() if text} | {
-        "files": files,
-        "ok": call.ok,
-    }
+    shown = {key: safe(text) for key, text in texts.items() if text}
+    return {**shown, "files": files, "ok": call.ok}
 
 
 def read_finding(reply: str, shown: Excerpt) -> Finding:

@@ -5,11 +5,10 @@ import json
 import re
 import sqlite3
 from collections import defaultdict
-from dataclasses import asdict, dataclass, replace
 from typing import Literal
 
 from decode_lite.base.errors import UsageError
-from decode_lite.traces import ranking
+from decode_lite.traces.ranking import Lesson
 
 Status = Literal["proposed", "approved", "rejected"]
 MIN_LIKENESS = 0.6
@@ -17,13 +16,6 @@ FILLER = frozenset(["a", "an", "the", "to", "of", "in", "it", "is", "that", "you
 #: Code, file names, numbers and negations. Advice that differs in one of these is other advice.
 EXACT = re.compile(r"`[^`]*`|\w+[./_]\w[\w./]*|\d+")
 NEGATION = re.compile(r"(?i)\b(not|never|avoid)\b|n['’]t\b|지 ?마|않")
-
-
-@dataclass(frozen=True)
-class Lesson(ranking.Lesson):
-    """A row of the `lessons` table."""
-
-    category: str = ""
 
 
 def likeness(one: str, other: str) -> float:
@@ -104,7 +96,7 @@ def _overlap(files: set[str], others: set[str]) -> bool:
 
 def _store(db: sqlite3.Connection, lesson: Lesson, evidence: list[Lesson]) -> None:
     known = evidence or [lesson]
-    row = asdict(lesson) | {
+    row = lesson._asdict() | {
         "files": json.dumps(sorted({path for each in known for path in each.files})),
         "severity": max(each.severity for each in known),
         "evidence_count": len(evidence),
@@ -115,10 +107,8 @@ def _store(db: sqlite3.Connection, lesson: Lesson, evidence: list[Lesson]) -> No
 
 def list_lessons(db: sqlite3.Connection) -> list[Lesson]:
     """Every lesson, by folder, the gravest and best supported first."""
-    rows = db.execute(
-        "SELECT * FROM lessons ORDER BY folder, severity DESC, evidence_count DESC, id"
-    )
-    return [Lesson(**{**row, "files": tuple(json.loads(row["files"]))}) for row in rows]
+    query = "SELECT * FROM lessons ORDER BY folder, severity DESC, evidence_count DESC, id"
+    return [Lesson(**{**r, "files": tuple(json.loads(r["files"]))}) for r in db.execute(query)]
 
 
 def decide(db: sqlite3.Connection, id: str, status: Status) -> Lesson:
@@ -129,4 +119,4 @@ def decide(db: sqlite3.Connection, id: str, status: Status) -> Lesson:
         raise UsageError(f"{many} lesson has the id {id!r}. `decode-lite lessons list` shows them.")
     with db:
         db.execute("UPDATE lessons SET status = ? WHERE id = ?", (status, found[0].id))
-    return replace(found[0], status=status)
+    return found[0]._replace(status=status)

@@ -3,13 +3,13 @@
 import math
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 MONTH_S = 30 * 24 * 60 * 60
 
 
-@dataclass(frozen=True)
-class Lesson:
+# Not a dataclass: importing that module would take an eighth of the hook's time.
+class Lesson(NamedTuple):
     """Advice from past runs in one folder."""
 
     id: str
@@ -23,6 +23,12 @@ class Lesson:
     last_seen: float = 0
     #: proposed, approved or rejected.
     status: str = "proposed"
+    category: str = ""
+
+    def __lt__(self, other: object) -> Any:
+        return NotImplemented  # Only a score can order lessons. A tuple would go by their ids.
+
+    __gt__ = __lt__
 
 
 def top_lessons(lessons: Iterable[Lesson], prompt: str, folder: str, now: float) -> list[Lesson]:

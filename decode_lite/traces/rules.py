@@ -5,14 +5,15 @@ import sqlite3
 from collections import Counter
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import partial
 from itertools import groupby
 from pathlib import PurePath
 from statistics import median
 from typing import NamedTuple
 
-from decode_lite.base.redaction import redact
+from decode_lite.traces.briefing import clipped
 from decode_lite.traces.shapes import ToolUse, Trace, Turn
-from decode_lite.traces.store import load_trace, session_ids
+from decode_lite.traces.store import load_trace, session_ids, stored_id
 
 TIMES = 3
 COSTLY_RATIO, COSTLY_TOKENS, MIN_TURNS = 4, 20_000, 4
@@ -38,6 +39,7 @@ CORRECTION = re.compile(
     r"|^\W*아니(요|야|오)?[,.! ](?!\s*(괜찮|됐))|그게 아니|틀렸|잘못 ?(했|됐|고쳤)|되돌려|라고 했잖"
     r"|(여전히|아직도).{0,12}(안 ?[돼되됩]|실패|에러|오류)"
 )
+_brief = partial(clipped, max_chars=160)
 
 
 @dataclass(frozen=True)
@@ -151,7 +153,7 @@ def flag_trace(trace: Trace, rules: Mapping[str, Rule] = RULES) -> list[Flag]:
     usual = median(costs) if len(costs) >= MIN_TURNS else 0
     padded = [None, *trace.turns, None]
     return [
-        Flag(f"{trace.agent}:{trace.session_id}", number, name, evidence)
+        Flag(stored_id(trace), number, name, evidence)
         for number, turn in enumerate(trace.turns, 1)
         for name, rule in rules.items()
         if (evidence := rule(turn, Around(padded[number - 1], padded[number + 1], usual)))
@@ -184,9 +186,3 @@ def _is_check(call: ToolUse) -> bool:
 
 def _tokens(turn: Turn) -> int:
     return turn.input_tokens + turn.output_tokens
-
-
-def _brief(text: str) -> str:
-    # Redacted first, because half a key no longer looks like a key.
-    line = " ".join(redact(text).split())
-    return line if len(line) <= 160 else f"{line[:159]}…"

@@ -175,7 +175,8 @@ def test_the_process_loads_nothing_heavy(home, project):
     timed = [sys.executable, "-X", "importtime", *HOOK[1:]]
     done = subprocess.run(timed, input=request(project), capture_output=True)
     assert b"Run the tests." in done.stdout and b"sqlite3" in done.stderr
-    assert not [name for name in (b"pydantic", b"rich", b"yaml") if name in done.stderr]
+    heavy = (b"pydantic", b"rich", b"yaml", b"dataclasses", b"argparse", b"asyncio")
+    assert not [name for name in heavy if name in done.stderr]
 
 
 @pytest.mark.parametrize(

@@ -332,3 +332,42 @@ def test_watch_follows_a_folder_and_ends_with_one_json_value(tmp_path):
             watch.send_signal(signal.SIGTERM)
         assert json.loads(watch.stdout.read())["turns"] == 2
     assert watch.returncode == 143
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '<cross-session-message from-session="b">Hello</cross-session-message>',
+        '<mcp-resource-update server="s" uri="u"></mcp-resource-update>',
+        "<user-memory-input>Use tabs</user-memory-input>",
+        '<terminal name="zsh">$ ls</terminal>',
+        "<tick>10:00</tick>",
+    ],
+)
+def test_what_claude_code_writes_as_the_user_is_no_turn(read, text):
+    records = made.in_session("c", [made.user("<ticket> 7 is open"), made.user(text)])
+    assert prompts(read(records, "claude:c")) == ["<ticket> 7 is open"]
+
+
+SKILL = '[IMPORTANT: The user has invoked the "lint" skill, and so on.]\n\nThe skill.\n\n'
+
+
+@pytest.mark.parametrize(
+    ("content", "typed"),
+    [
+        ("[ASYNC DELEGATION COMPLETE - 7]\nIt is done.", []),
+        ("[Continuing toward your standing goal]\nGoal: tidy up", []),
+        ("[IMPORTANT: MCP servers have been reloaded.]", []),
+        ("You've reached the maximum number of tool-calling iterations allowed.", []),
+        ("Gateway message origin (JSON data):\n{}\nDo not guess.\n\nNo, stop", ["No, stop"]),
+        ("[IMPORTANT: You are running as a scheduled cron job. Say [SILENT].]\n\nGo", ["Go"]),
+        (f"{SKILL}An instruction alongside the skill invocation: a.py", ["/lint a.py"]),
+        (SKILL, ["/lint"]),
+        ("[Note: mine]\n\nKeep this", ["[Note: mine]\n\nKeep this"]),
+    ],
+)
+def test_only_the_persons_words_are_a_hermes_prompt(db, tmp_path, content, typed):
+    with closing(made.hermes(tmp_path / "state.db")) as theirs:
+        made.insert(theirs, "messages", session_id="h1", role="user", content=content)
+    ingest(db, [tmp_path / "state.db"])
+    assert prompts(load_trace(db, "hermes:h1"))[2:] == typed

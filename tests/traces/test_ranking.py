@@ -1,5 +1,4 @@
 import math
-from dataclasses import replace
 
 import pytest
 
@@ -24,17 +23,17 @@ PLAIN = Lesson("a", "Test first.", "/p/sub", ("/p/src/data.py",), severity=2, la
     ],
 )
 def test_each_term_has_its_weight(change, prompt, expected):
-    assert score(replace(PLAIN, **change), prompt, "/p", NOW) == pytest.approx(expected)
+    assert score(PLAIN._replace(**change), prompt, "/p", NOW) == pytest.approx(expected)
 
 
 def test_the_top_three_are_the_best_of_those_eligible():
     lessons = [
-        replace(PLAIN, id="rejected", severity=3, status="rejected"),
-        replace(PLAIN, id="mild", severity=1, folder="/p"),
-        replace(PLAIN, id="fourth", evidence_count=1),
-        replace(PLAIN, id="third", evidence_count=2),
-        replace(PLAIN, id="second", severity=1, status="approved"),
-        replace(PLAIN, id="first", folder="/p"),
+        PLAIN._replace(id="rejected", severity=3, status="rejected"),
+        PLAIN._replace(id="mild", severity=1, folder="/p"),
+        PLAIN._replace(id="fourth", evidence_count=1),
+        PLAIN._replace(id="third", evidence_count=2),
+        PLAIN._replace(id="second", severity=1, status="approved"),
+        PLAIN._replace(id="first", folder="/p"),
     ]
     assert [x.id for x in top_lessons(lessons, "", "/p", NOW)] == ["first", "second", "third"]
 
@@ -59,3 +58,9 @@ def test_a_file_is_named_in_the_ways_that_people_write(prompt):
 )
 def test_a_similar_name_is_another_file(prompt):
     assert not names_file(prompt, "/my p/src/data.py")
+
+
+@pytest.mark.parametrize("pick", [min, max])
+def test_lessons_have_no_order_of_their_own(pick):
+    with pytest.raises(TypeError, match="instances of 'Lesson' and 'Lesson'"):
+        pick([(1.0, PLAIN), (1.0, PLAIN._replace(id="b"))])

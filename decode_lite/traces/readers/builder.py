@@ -4,6 +4,7 @@ import re
 from typing import Any
 
 from decode_lite.traces.readers.calls import capped, describe
+from decode_lite.traces.readers.fields import moment
 from decode_lite.traces.shapes import ToolUse, Trace, Turn
 
 _OPENING = re.compile(r"<(decode-lite-context|system-reminder)>")
@@ -21,7 +22,7 @@ def unmarked(text: str) -> str:
 
 
 class Builder:
-    """One session so far. A reader sets `now` for each record, then says what the record means."""
+    """One session so far. A reader gives each record's time, then says what the record means."""
 
     def __init__(
         self, agent: str, session_id: str, cwd: str = "", model: str = "", is_subagent: bool = False
@@ -33,6 +34,9 @@ class Builder:
         #: False while `now` is only when the session began, so that no latency is made up.
         self.is_timed = True
         self.calls: dict[str, ToolUse] = {}
+
+    def set_time(self, value: object, if_unknown: float = 0) -> None:
+        self.now = moment(value) or if_unknown
 
     def prompt(self, text: str) -> None:
         if (said := unmarked(text)) and not self.is_subagent:

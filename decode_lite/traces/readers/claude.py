@@ -5,12 +5,14 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from decode_lite.traces.readers.builder import Builder, unmarked
-from decode_lite.traces.readers.fields import Record, count, dig, moment, objects, text, words
+from decode_lite.traces.readers.fields import Record, count, dig, objects, text, words
 from decode_lite.traces.shapes import Trace
 
 _INPUT = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
 _INJECTED = re.compile(
-    r"<(local-command-|bash-|ide_|task-notification|user-prompt-submit-hook|(teammate|agent)-mess)"
+    r"<(local-command-|bash-|ide_|task-notification|user-prompt-submit-hook|user-memory-input"
+    r"|(teammate|agent|cross-session)-message|mcp-\w+-update|tick>|fork-boilerplate"
+    r"|terminal name=|browser tabGroupId=|browser_instruction)"
     r"|Caveat: The messages below|This session is being continued from a previous"
 )
 
@@ -46,7 +48,7 @@ class _Session:
         self.command: tuple[str, float] | None = None
 
     def add(self, record: Record) -> None:
-        self.build.now = moment(record.get("timestamp"))
+        self.build.set_time(record.get("timestamp"))
         self.build.trace.cwd = self.build.trace.cwd or text(record, "cwd")
         match record:
             case {"type": "assistant", "message": dict(message)}:

@@ -6,16 +6,7 @@ from typing import Any
 from urllib.parse import unquote
 
 from decode_lite.traces.readers.builder import Builder, unmarked
-from decode_lite.traces.readers.fields import (
-    Record,
-    count,
-    dig,
-    moment,
-    objects,
-    parsed,
-    text,
-    words,
-)
+from decode_lite.traces.readers.fields import Record, count, dig, objects, parsed, text, words
 from decode_lite.traces.shapes import Trace
 
 _INJECTED = re.compile(r"<(\w+_\w+|skill|INSTRUCTIONS)[ >]|</?image\b|# AGENTS\.md instructions")
@@ -44,7 +35,7 @@ def read(records: Iterable[Record]) -> Iterator[Trace]:
     for record in rest:
         if 0 < count(record, "ordinal") < own_from:
             continue  # A subagent starts with a copy of its parent's history.
-        build.now = moment(record.get("timestamp") or header.get("timestamp"))
+        build.set_time(record.get("timestamp") or header.get("timestamp"))
         build.is_timed = "timestamp" in record
         match record:
             case {"type": "turn_context", "payload": {"model": str(model)}}:

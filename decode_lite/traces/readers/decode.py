@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from decode_lite.base.errors import UsageError
 from decode_lite.sessions import VERSION
 from decode_lite.traces.readers.builder import Builder
-from decode_lite.traces.readers.fields import Record, count, dig, moment, objects, text
+from decode_lite.traces.readers.fields import Record, count, dig, objects, text
 from decode_lite.traces.shapes import Trace
 
 _FAILED = re.compile(r"\[(exit code -?[1-9]\d*|timed out after [^\n]*)\]\Z")
@@ -24,7 +24,7 @@ def read(records: Iterable[Record]) -> Iterator[Trace]:
         "decode", text(header, "session_id"), text(header, "dir"), text(header, "model")
     )
     for record in rest:
-        build.now = moment(record.get("time"))
+        build.set_time(record.get("time"))
         _add(build, record)
     yield build.trace
 

@@ -4,24 +4,24 @@ import re
 import sqlite3
 
 from decode_lite.traces.readers.builder import Builder
-from decode_lite.traces.readers.fields import (
-    Record,
-    count,
-    dig,
-    moment,
-    objects,
-    parsed,
-    text,
-    words,
-)
+from decode_lite.traces.readers.fields import Record, count, dig, objects, parsed, text, words
 from decode_lite.traces.shapes import Trace
 
 _INPUT = ("input_tokens", "cache_read_tokens", "cache_write_tokens")
 _INJECTED = re.compile(
     r"\[(CONTEXT (COMPACTION|SUMMARY)|PRIOR CONTEXT|Your active task list|System:|SYSTEM:"
-    r"|IMPORTANT: Background process|Cron delivery)|Gateway message origin "
+    r"|IMPORTANT: (Background process|MCP servers)|Cron delivery"
+    r"|ASYNC DELEGATION|Continuing toward)"
     r"|Review the conversation above and (update the skill|consider saving)"
+    r"|You've reached the maximum number of tool-calling|You just executed tool calls"
 )
+#: What Hermes puts before words that the person did write.
+_PREAMBLE = re.compile(
+    r"\[(System note:|Note: model was|IMPORTANT: You are running as a scheduled).*?\]\n\n"
+    r"|Gateway message origin .*?\n\n",
+    re.DOTALL,
+)
+_SKILL = re.compile(r'\[IMPORTANT: The user has invoked the "(.+?)" skill, ')
 
 
 def recognises(tables: set[str]) -> bool:
@@ -50,7 +50,7 @@ def read(db: sqlite3.Connection, tables: set[str], session: Record) -> Trace:
     replies = sum(row.get("role") == "assistant" for row in rows.values())
     shares = ([(total + n) // replies for total in tokens] for n in range(replies))
     for row in rows.values():
-        build.now = moment(row.get("timestamp"))
+        build.set_time(row.get("timestamp"))
         if row.get("role") == "assistant":
             build.spend(*next(shares))
         _add(build, row)
@@ -64,7 +64,7 @@ def _add(build: Builder, row: Record) -> None:
     is_injected = row.get("_compressed_summary") or _INJECTED.match(said.lstrip())
     match row.get("role"):
         case "user" if not is_injected and text(row, "display_kind") in ("", "steer"):
-            build.prompt(said)
+            build.prompt(_typed(said))
         case "assistant":
             build.answer("" if is_injected else said)
             for call in objects(parsed(row.get("tool_calls"))):
@@ -76,3 +76,12 @@ def _add(build: Builder, row: Record) -> None:
             output = "\n".join(filter(None, [text(body, "output"), text(body, "error")])) or said
             ok = not failed and not said.startswith("Error executing tool")
             build.result(text(row, "tool_call_id"), output, ok)
+
+
+def _typed(said: str) -> str:
+    """The person's own words. `/skill words` is stored with the whole skill in between."""
+    if preamble := _PREAMBLE.match(said):
+        said = said[preamble.end() :]
+    if skill := _SKILL.match(said):
+        return f"/{skill[1]} {said.partition(' alongside the skill invocation: ')[2]}"
+    return said

@@ -5,16 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from decode_lite.traces.readers.builder import Builder
-from decode_lite.traces.readers.fields import (
-    Record,
-    count,
-    dig,
-    moment,
-    objects,
-    parsed,
-    text,
-    words,
-)
+from decode_lite.traces.readers.fields import Record, count, dig, objects, parsed, text, words
 from decode_lite.traces.shapes import Trace
 
 
@@ -71,7 +62,7 @@ def _rows(
 def _add(build: Builder, message: Record) -> None:
     parts = [p for p in objects(message, "content") if not (p.get("synthetic") or p.get("ignored"))]
     said = words([part for part in parts if part.get("type") == "text"])
-    build.now = created = moment(dig(message, "time", "created"))
+    build.set_time(dig(message, "time", "created"))
     if message.get("role") == "user":
         build.prompt(said)
     elif message.get("role") == "assistant":
@@ -80,7 +71,7 @@ def _add(build: Builder, message: Record) -> None:
         for part in parts:
             if part.get("type") == "tool":
                 _tool(build, part)
-        build.now = moment(dig(message, "time", "completed")) or max(created, build.now)
+        build.set_time(dig(message, "time", "completed"), build.now)
         if message.get("summary") is not True and _last_word(parts):
             build.answer(said)
         tokens, cache = message.get("tokens"), dig(message, "tokens", "cache")
@@ -97,10 +88,10 @@ def _last_word(parts: list[Record]) -> bool:
 
 def _tool(build: Builder, part: Record) -> None:
     state, call_id = part.get("state"), text(part, "callID") or text(part, "id")
-    build.now = moment(dig(state, "time", "start") or dig(part, "time", "created")) or build.now
+    build.set_time(dig(state, "time", "start") or dig(part, "time", "created"), build.now)
     build.call(call_id, text(part, "tool") or text(part, "name"), dig(state, "input"))
     if (status := text(state, "status")) in ("completed", "error"):
-        build.now = moment(dig(state, "time", "end") or dig(part, "time", "completed")) or build.now
+        build.set_time(dig(state, "time", "end") or dig(part, "time", "completed"), build.now)
         error = text(state, "error") or text(state, "error", "message")
         output = error or text(state, "output") or words(dig(state, "content"))
         build.result(call_id, output, status == "completed" and not dig(state, "metadata", "exit"))

@@ -1,15 +1,25 @@
-"""Whether an agent will run the installed hook. Only the person can allow it; we only look."""
+"""Whether an agent has the hook and will run it. Only the person can allow it; we only look."""
 
 import hashlib
 import json
 import tomllib
+from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import yaml
 
+from decode_lite.base.errors import UsageError
 from decode_lite.base.text import read_text
 from decode_lite.traces.hook import PROMPT, START
-from decode_lite.traces.install import Json, Plugin, SettingsFile, our_handlers
+from decode_lite.traces.install import (
+    Json,
+    Plugin,
+    SettingsFile,
+    hook_command,
+    our_handlers,
+    targets,
+)
 
 HOW_TO_TRUST = {
     "codex": "Start Codex, type /hooks and trust both hooks.",
@@ -18,10 +28,39 @@ HOW_TO_TRUST = {
 _CODEX_EVENTS = {START: "session_start", PROMPT: "user_prompt_submit"}
 
 
-def is_trusted(agent: str, target: SettingsFile | Plugin) -> bool | None:
-    """Whether the person has allowed the hook, or None for an agent that does not ask."""
-    if agent not in HOW_TO_TRUST:
-        return None
+@dataclass(frozen=True)
+class Status:
+    """The keys of `hook status --json`. `trusted` is None where the question does not arise."""
+
+    agent: str
+    state: str
+    trusted: bool | None
+    path: str
+    error: str | None = None
+
+    def __str__(self) -> str:
+        lines = [f"{self.agent}: {self.state}{', trusted' if self.trusted else ''} ({self.path})"]
+        if self.error:
+            lines.append(self.error)
+        if self.state == "out of date":
+            fix = f"decode-lite hook install --agent {self.agent}"
+            lines.append(f"It differs from this setup. Run `{fix}`.")
+        if self.trusted is False:
+            lines.append(f"It is not trusted yet, so it will not run. {HOW_TO_TRUST[self.agent]}")
+        return "\n  ".join(lines)
+
+
+def status_of(agent: str, home: Path) -> Status:
+    target = targets()[agent]
+    try:
+        state = target.state(hook_command(home))
+    except (UsageError, OSError) as error:
+        return Status(agent, "unknown", None, str(target.path), str(error))
+    asks = agent in HOW_TO_TRUST and state != "not installed"
+    return Status(agent, state, _is_trusted(target) if asks else None, str(target.path))
+
+
+def _is_trusted(target: SettingsFile | Plugin) -> bool:
     try:
         return _codex_trusts(target) if isinstance(target, SettingsFile) else _hermes_loads(target)
     except (OSError, ValueError, LookupError, TypeError, AttributeError, yaml.YAMLError):
@@ -34,10 +73,8 @@ def _codex_trusts(target: SettingsFile) -> bool:
     settings, verdicts = target.settings(), []
     for event, label in _CODEX_EVENTS.items():
         for i, j, handler in our_handlers(settings, event):
-            keys = [
-                f"{f / target.name}:{label}:{i}:{j}"
-                for f in (target.folder.resolve(), target.folder)
-            ]
+            folders = (target.folder.resolve(), target.folder)
+            keys = [f"{folder / target.name}:{label}:{i}:{j}" for folder in folders]
             state: Json = next((states[key] for key in keys if key in states), {})
             matcher = settings["hooks"][event][i].get("matcher") if event == START else None
             is_same = state.get("trusted_hash") == _codex_hash(label, matcher, handler)
