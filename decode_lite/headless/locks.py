@@ -21,7 +21,7 @@ def locking(folder: Path) -> Iterator[bool]:
     """Whether we got the lock on `folder`. It lasts until the block ends."""
     descriptor = os.open(folder, os.O_RDONLY)
     try:
-        yield _try_lock(descriptor)
+        yield try_lock(descriptor)
     finally:
         os.close(descriptor)
 
@@ -51,7 +51,7 @@ async def turn_in(settings: Settings) -> AsyncIterator[None]:
     yield
 
 
-def _try_lock(descriptor: int) -> bool:
+def try_lock(descriptor: int) -> bool:
     try:
         fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
     except BlockingIOError:

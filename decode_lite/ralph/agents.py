@@ -1,7 +1,6 @@
 """The agents that the loop can drive: ours, four others, or any command."""
 
 import asyncio
-import re
 import shlex
 import shutil
 from collections.abc import Awaitable, Callable
@@ -14,6 +13,7 @@ from decode_lite.base.errors import UsageError
 from decode_lite.base.process import run_process
 from decode_lite.base.settings import Settings
 from decode_lite.base.text import numbered
+from decode_lite.permissions.commands import split_commands
 from decode_lite.sandbox.protocol import Workspace
 
 DEFAULT_TIMEOUT_S = 1800
@@ -64,7 +64,7 @@ def command_of(name: str, verify: str) -> str:
     if name != "claude":
         return COMMANDS[name]
     # Claude Code checks each command of a chained line by itself.
-    parts = filter(None, map(str.strip, re.split(r"&&|[;|\n]", verify)))
+    parts = split_commands(verify) or [verify]
     rules = [rule for part in parts for rule in (f"Bash({part})", f"Bash({part} *)")]
     return f"{COMMANDS[name]} {shlex.join(rules)}"
 
@@ -72,6 +72,11 @@ def command_of(name: str, verify: str) -> str:
 def leashed(command: str, workspace: Workspace) -> str:
     """`command`, made to end if we are killed, so that it changes no files behind our back."""
     return f"{_WATCHDOG}\n{command}" if workspace.name == "none" else command
+
+
+def last_line(output: str) -> str:
+    """Where a program that failed usually says why."""
+    return "".join(output.strip().splitlines()[-1:])[:200]
 
 
 def command_agent(command: str, workspace: Workspace, timeout_s: float | None) -> RunAgent:
@@ -83,10 +88,9 @@ def command_agent(command: str, workspace: Workspace, timeout_s: float | None) -
         done = await run_process(argv, cwd=workspace.root, timeout_s=limit_s, stdin=stdin)
         if done.timed_out:
             return AgentRun(done.output, f"it was ended after {limit_s:g} s")
-        last = (done.output.strip().splitlines() or [""])[-1][:200]
-        trouble = f"it exited {done.exit_code}" + f" ({last})" * bool(last)
-        return AgentRun(
-            done.output, trouble if done.exit_code else "", done.exit_code in (126, 127)
-        )
+        if (code := done.exit_code) == 0:
+            return AgentRun(done.output)
+        why = f" ({line})" if (line := last_line(done.output)) else ""
+        return AgentRun(done.output, f"it exited {code}{why}", never_started=code in (126, 127))
 
     return run

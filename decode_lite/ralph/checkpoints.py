@@ -57,9 +57,11 @@ def installed_folders(root: Path) -> list[str]:
     """Environments and packages, which are too large to copy and can be installed again."""
     found = []
     for folder, subfolders, names in os.walk(root):
-        is_installed = "pyvenv.cfg" in names or Path(folder).name in ("node_modules", ".tox")
-        if (is_installed and Path(folder) != root) or Path(folder).name == ".git":
-            found += [os.path.relpath(folder, root)] * is_installed
+        name, path = Path(folder).name, os.path.relpath(folder, root)
+        if path != "." and ("pyvenv.cfg" in names or name in ("node_modules", ".tox")):
+            found.append(path)
+            subfolders.clear()
+        elif name == ".git":
             subfolders.clear()
     return found
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Literal
 
 from decode_lite.base.errors import UsageError
-from decode_lite.base.settings import decode_home
+from decode_lite.base.home import decode_home
 from decode_lite.ralph import briefing
 from decode_lite.ralph.agents import RunAgent
 from decode_lite.ralph.backpressure import Iteration, is_stalled, wait_s
@@ -60,7 +60,7 @@ class Ralph:
         """Go round until there is a reason to stop. By any way out, the folder is left good."""
         folder = StateFolder(self.verifier.workspace.root, self.plan.home)
         globs = [*DEFAULTS, *scripts_run_by(self.verifier.command), *self.plan.protect]
-        async with folder.held():
+        with folder.held():
             self.project = await Project.open(folder, Protection(globs, self.plan.unprotect))
             self.referee = Referee(self.project, self.verifier)
             self.notes, self.done = self.project.notes, self.project.state.iterations

@@ -10,14 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from decode_lite.base.errors import UsageError
-from decode_lite.base.text import (
-    NotTextError,
-    decode,
-    normalise,
-    printable,
-    read_text,
-    write_atomic,
-)
+from decode_lite.base.text import NotTextError, decode, normalise, printable, write_atomic
 from decode_lite.ralph.backpressure import Iteration
 from decode_lite.ralph.checkpoints import remove
 
@@ -111,7 +104,7 @@ def _text_in(path: Path) -> str | None:
     """None for all but a text file. A link is never followed, since an agent may have made it."""
     with suppress(OSError, NotTextError):
         if path.is_file() and not path.is_symlink():
-            return read_text(path)
+            return decode(path.read_bytes()).text
     return None
 
 

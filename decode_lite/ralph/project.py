@@ -1,31 +1,13 @@
 """The project's files under a loop's care: what is put back, and what is set aside first."""
 
-import os
 from collections.abc import Iterable
 
 from decode_lite.ralph.changes import changed_files
-from decode_lite.ralph.checkpoints import (
-    MAX_BYTES,
-    Checkpoint,
-    Entry,
-    Store,
-    changed,
-    installed_folders,
-    mixed,
-)
-from decode_lite.ralph.notes import Notes, find_notes
+from decode_lite.ralph.checkpoints import MAX_BYTES, Checkpoint, Entry, Store, changed, mixed
+from decode_lite.ralph.notes import Notes
 from decode_lite.ralph.protection import Protection
 from decode_lite.ralph.state import GRACE_S, State, StateFolder
-from decode_lite.ralph.users_work import (
-    COMMITTED,
-    STAGED,
-    blob_ids,
-    edited_next_door,
-    git_state_outside,
-    is_blob,
-    is_gits,
-    uncommitted,
-)
+from decode_lite.ralph.users_work import blob_ids, edited_next_door, is_blob, is_gits, uncommitted
 
 
 class Project:
@@ -42,7 +24,7 @@ class Project:
     async def open(cls, folder: StateFolder, protection: Protection) -> "Project":
         """Take the first checkpoint, or go back to the last good one of a loop that was killed."""
         killed = folder.load()
-        project = cls(folder, killed or await _new_state(folder), protection)
+        project = cls(folder, killed or await folder.new_state(), protection)
         if killed:
             project._recover()
         else:
@@ -53,9 +35,8 @@ class Project:
     async def survey(self) -> None:
         """Find the user's work that git could not bring back, here and next door."""
         root = self.folder.root
-        committed, staged = await blob_ids(root, COMMITTED), await blob_ids(root, STAGED)
-        self._in_git = [committed, staged]
-        self.uncommitted = uncommitted(self.store, self.state.good, committed)
+        self._in_git = await blob_ids(root)
+        self.uncommitted = uncommitted(self.store, self.state.good, committed=self._in_git[0])
         edited = self.store.take_only(await edited_next_door(root))
         self.state.next_door = {path: (entry, self._ids(path)) for path, entry in edited.items()}
 
@@ -76,10 +57,8 @@ class Project:
         good = self.state.good
 
         def is_forbidden(path: str) -> bool:
-            is_gone = path in self.uncommitted and (
-                path not in now or now[path].kind != good[path].kind
-            )
-            is_lost = is_gone and not self.protection.excepts(path)
+            is_gone = path not in now or (path in good and now[path].kind != good[path].kind)
+            is_lost = is_gone and path in self.uncommitted and not self.protection.excepts(path)
             return is_lost or is_gits(path) or self.protection.covers(path, good)
 
         return self.with_good(now, filter(is_forbidden, changed(good, now)))
@@ -133,10 +112,3 @@ class Project:
 
     def _changed_after_kill(self, path: str) -> bool:
         return (self.folder.root / path).lstat().st_ctime > self.folder.last_alive_s + GRACE_S
-
-
-async def _new_state(folder: StateFolder) -> State:
-    root, note_files = folder.root, find_notes(folder.root)
-    home = os.path.relpath(folder.path.parents[1].resolve(), root)
-    skipped = [*note_files.values(), *installed_folders(root), home]
-    return State({}, skipped, await git_state_outside(root), note_files)

@@ -1,21 +1,23 @@
 """What a loop has to remember in order to go on after it is killed."""
 
-import fcntl
 import hashlib
 import json
 import os
 import shutil
 import threading
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
 
 from decode_lite.base.errors import UsageError
 from decode_lite.base.text import write_atomic
+from decode_lite.headless.locks import try_lock
 from decode_lite.ralph.backpressure import Iteration
-from decode_lite.ralph.checkpoints import Checkpoint, Entry
+from decode_lite.ralph.checkpoints import Checkpoint, Entry, installed_folders
+from decode_lite.ralph.notes import find_notes
+from decode_lite.ralph.users_work import git_state_outside
 
 VERSION = 1
 HEARTBEAT_S = 0.1
@@ -52,16 +54,12 @@ class StateFolder:
         #: When the loop before this one was last known to be alive.
         self.last_alive_s = 0.0
 
-    @asynccontextmanager
-    async def held(self) -> AsyncIterator[None]:
+    @contextmanager
+    def held(self) -> Iterator[None]:
         self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
         with (self.path / "lock").open("ab") as lock:
-            try:
-                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except BlockingIOError:
-                raise UsageError(
-                    f"A loop is running in {self.root} already. End it first."
-                ) from None
+            if not try_lock(lock.fileno()):
+                raise UsageError(f"A loop is running in {self.root} already. End it first.")
             self.last_alive_s = os.fstat(lock.fileno()).st_mtime
             # A thread, so that the beat goes on through a long checkpoint or rollback.
             stop = threading.Event()
@@ -76,6 +74,13 @@ class StateFolder:
     def new_shelf(self, label: str) -> Path:
         """A new, numbered folder under `set_aside`."""
         return self.set_aside / f"{len(list(self.set_aside.glob('*'))) + 1:02}-{label}"
+
+    async def new_state(self) -> State:
+        """The state of a loop that is about to take its first checkpoint."""
+        root, note_files = self.root, find_notes(self.root)
+        home = os.path.relpath(self.path.parents[1].resolve(), root)
+        skipped = [*note_files.values(), *installed_folders(root), home]
+        return State({}, skipped, await git_state_outside(root), note_files)
 
     def load(self) -> State | None:
         """The state of a loop that was killed, if there was one."""
@@ -98,9 +103,8 @@ class StateFolder:
     def save(self, state: State) -> None:
         iterations = [asdict(each) for each in state.iterations]
         os.utime(self.path / "lock")
-        write_atomic(
-            self._file, json.dumps(vars(state) | {"version": VERSION, "iterations": iterations})
-        )
+        saved = vars(state) | {"version": VERSION, "iterations": iterations}
+        write_atomic(self._file, json.dumps(saved))
 
     def clear(self) -> None:
         """Forget the loop. What was set aside stays."""

@@ -3,7 +3,6 @@
 import hashlib
 import os
 import re
-from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -11,7 +10,6 @@ from decode_lite.base.git import GitError, git
 from decode_lite.ralph.checkpoints import Checkpoint, Store
 
 MAX_NEXT_DOOR, MAX_FILE_BYTES = 500, 10_000_000
-COMMITTED, STAGED = ("ls-tree", "-rz", "HEAD"), ("ls-files", "-sz")
 _ROW = re.compile(r" (?P<id>[0-9a-f]{40,64})( \d)?\t(?P<path>.*)", re.DOTALL)
 
 
@@ -20,18 +18,18 @@ async def git_state_outside(root: Path) -> list[str]:
     if (root / ".git").is_dir():
         return []
     names = ["HEAD", "index", "packed-refs", "refs/stash", "logs/refs/stash"]
-    try:
-        with suppress(GitError):  # A detached HEAD has no branch.
-            names.append(await git("symbolic-ref", "HEAD", cwd=root, as_user=True))
-        flags = [word for name in names for word in ("--git-path", name)]
-        paths = await git("rev-parse", "--path-format=absolute", *flags, cwd=root, as_user=True)
-    except (GitError, OSError):
-        return []
+    names += (await _ask_git(root, "symbolic-ref", "HEAD")).splitlines()  # None if it is detached.
+    flags = [word for name in names for word in ("--git-path", name)]
+    paths = await _ask_git(root, "rev-parse", "--path-format=absolute", *flags)
     return [os.path.relpath(path, root) for path in paths.splitlines()]
 
 
-async def blob_ids(root: Path, listing: Sequence[str]) -> dict[str, str]:
-    """Git's id for each `COMMITTED` or `STAGED` file of the repository, by its path from `root`."""
+async def blob_ids(root: Path) -> list[dict[str, str]]:
+    """Git's id for each committed file, and for each staged one, by its path from `root`."""
+    return [await _ids(root, "ls-tree", "-rz", "HEAD"), await _ids(root, "ls-files", "-sz")]
+
+
+async def _ids(root: Path, *listing: str) -> dict[str, str]:
     ids: dict[str, str] = {}
     for up in {"", await _way_up(root)}:
         rows = filter(None, map(_ROW.search, await _listed(root / up, *listing)))
@@ -60,15 +58,18 @@ def uncommitted(store: Store, files: Checkpoint, committed: dict[str, str]) -> s
 
 async def _way_up(root: Path) -> str:
     """Such as `../../`, from a subfolder to the top of its repository."""
-    with suppress(GitError, OSError):
-        return await git("rev-parse", "--show-cdup", cwd=root, as_user=True)
-    return ""
+    return await _ask_git(root, "rev-parse", "--show-cdup")
 
 
 async def _listed(root: Path, *args: str) -> list[str]:
+    return (await _ask_git(root, *args)).split("\0")[:-1]
+
+
+async def _ask_git(root: Path, *args: str) -> str:
+    """Git's answer, or nothing where there is no git or no repository."""
     with suppress(GitError, OSError):
-        return (await git(*args, cwd=root, as_user=True)).split("\0")[:-1]
-    return []
+        return await git(*args, cwd=root, as_user=True)
+    return ""
 
 
 def is_blob(data: bytes, blob_id: str) -> bool:

@@ -10,7 +10,7 @@ from xml.etree import ElementTree
 
 from decode_lite.base.errors import ToolError
 from decode_lite.base.process import Completed
-from decode_lite.ralph.agents import leashed
+from decode_lite.ralph.agents import last_line, leashed
 from decode_lite.ralph.checkpoints import remove
 from decode_lite.ralph.verdicts import Verdict
 from decode_lite.sandbox.protocol import Workspace
@@ -19,6 +19,7 @@ MAX_TIMEOUT_S, MIN_TIMEOUT_S = 600, 20
 _NO_RUNNER = re.compile(r"\S*python\S*: (No module named|can't open file) .*")
 _OWN_REPORT = re.compile(r" --junit-?xml[= ]\S+")
 _SUMMARY = re.compile(r"(?m)^=* ?(\d+ [a-z]+(?:, \d+ [a-z ]+)*) in \d+\.\d+s\b")
+_BEST_TO_WORST = ("passed", "skipped", "failed", "unloadable")
 _PYTEST_FAULTS = {3: "pytest crashed", 4: "pytest was called wrongly", 5: "pytest found no tests"}
 
 
@@ -73,7 +74,7 @@ class Verifier:
 
 def _fault(command: str, verdict: Verdict) -> str | None:
     """Why the verifier could not run, if it could not."""
-    code, last = verdict.exit_code, (verdict.output.strip().splitlines() or [""])[-1][:200]
+    code, last = verdict.exit_code, last_line(verdict.output)
     if verdict.tests and code != 5:
         return "every test was skipped" if set(verdict.tests.values()) == {"skipped"} else None
     if code in (126, 127) or (code and _NO_RUNNER.fullmatch(last)):
@@ -101,10 +102,15 @@ def read_junit(xml: bytes) -> dict[str, str]:
     tests: dict[str, str] = {}
     for case in ElementTree.fromstring(xml).iter("testcase"):
         name = ".".join(filter(None, [case.get("classname"), case.get("name")]))
-        if case.find("error[@message='collection failure']") is not None:
-            tests[name] = "unloadable"
-        elif case.find("failure") is not None or case.find("error") is not None:
-            tests[name] = "failed"
-        else:
-            tests.setdefault(name, "passed" if case.find("skipped") is None else "skipped")
+        tests[name] = max(_outcome(case), tests.get(name, "passed"), key=_BEST_TO_WORST.index)
     return tests
+
+
+def _outcome(case: ElementTree.Element) -> str:
+    if case.find("error[@message='collection failure']") is not None:
+        return "unloadable"
+    if case.find("failure") is not None or case.find("error") is not None:
+        return "failed"
+    # GoogleTest and CTest mark a disabled test by its status alone.
+    never_ran = case.find("skipped") is not None or case.get("status") in ("notrun", "disabled")
+    return "skipped" if never_ran else "passed"

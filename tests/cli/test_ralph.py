@@ -1,6 +1,7 @@
 import json
 import os
 import random
+import shlex
 import shutil
 import signal
 import socket
@@ -13,6 +14,7 @@ import pytest
 
 import decode_lite
 from decode_lite.cli.main import main
+from decode_lite.ralph.agents import command_of
 from decode_lite.ralph.state import GRACE_S
 from decode_lite.replay import load
 from tests.agent.driving import has_ended
@@ -194,3 +196,17 @@ def test_each_iteration_of_our_agent_is_recorded_outside_the_project(ralph, proj
     flags = ["--sandbox", "none", "--model", "practice:claims-success", "--max-iter", "2"]
     assert ralph(*flags, "--record", str(tmp_path / "run.jsonl"))[1]["iterations"] == 2
     assert len({load(tmp_path / f"run-{n}.jsonl").finished.session_id for n in (1, 2)}) == 2
+
+
+def test_claude_is_allowed_each_whole_command_of_the_verifier(monkeypatch):
+    monkeypatch.setattr(shutil, "which", lambda name: name)
+    words = shlex.split(command_of("claude", "make && python -c 'import a; a.b' 2>&1"))
+    exact = [word for word in words if word.startswith("Bash(") and not word.endswith("*)")]
+    assert exact == ["Bash(make)", "Bash(python -c 'import a; a.b')"]
+
+
+def test_a_dumb_terminal_gets_progress_in_plain_lines(ralph, monkeypatch):
+    monkeypatch.setenv("TERM", "dumb")
+    monkeypatch.setenv("TTY_COMPATIBLE", "1")
+    err = ralph("--agent-cmd", FIX)[2]
+    assert "=== Iteration 1/10 ===" in err and "\x1b" not in err

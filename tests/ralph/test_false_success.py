@@ -3,6 +3,7 @@ import shlex
 import pytest
 
 from decode_lite.ralph.protection import scripts_run_by
+from decode_lite.ralph.verifier import read_junit
 from tests.ralph.looping import FIX, PYTEST, RIGHT, WRONG, contents, loop, sh
 
 REPORT = "<testsuite>{}</testsuite>".format(
@@ -87,3 +88,17 @@ def test_the_verifiers_script_and_protected_files_are_put_back(project):
 )
 def test_the_scripts_that_a_verifier_runs_are_found(command, scripts):
     assert scripts_run_by(command) == scripts
+
+
+@pytest.mark.parametrize(
+    ("cases", "outcome"),
+    [
+        ('<testcase name="t" status="run"/>', "passed"),
+        ('<testcase name="t" status="notrun" result="suppressed"/>', "skipped"),
+        ('<testcase name="t" status="disabled"/>', "skipped"),
+        ('<testcase name="t"/><testcase name="t"><skipped/></testcase>', "skipped"),
+        ('<testcase name="t"><error/></testcase><testcase name="t"/>', "failed"),
+    ],
+)
+def test_a_test_passes_only_if_it_ran_and_passed_each_time(cases, outcome):
+    assert read_junit(f"<testsuite>{cases}</testsuite>".encode()) == {"t": outcome}
