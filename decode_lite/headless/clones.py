@@ -58,8 +58,7 @@ def _kept(settings: Settings) -> Clone | None:
 def _latest_of(repo: str, home: Path) -> str:
     for session in list_sessions(home):
         with suppress(UsageError):
-            if (folder := clone_folder(home, Path(session.dir))) and Clone.load(
-                folder
-            ).repo == repo:
+            folder = clone_folder(home, Path(session.dir))
+            if folder and Clone.load(folder).repo == repo:
                 return session.session_id
     raise UsageError(f"There is no session to resume for {repo}. Leave out --resume.")

@@ -71,14 +71,14 @@ async def open_agent(
         clone_for(settings) as (clone, settings),
         AsyncExitStack() as last,
     ):
+        new_clone = None if settings.resume else clone
         try:
-            is_new = clone is not None and not settings.resume
-            lacks_changes = is_new and clone and await clone.lacks_changes()
+            lacks_changes = new_clone and await new_clone.lacks_changes()
             options.setdefault("advise", adviser(settings.home, _project(settings, clone)))
             opened = Opened(agent := build_agent(settings, **options), clone)
         except BaseException:
-            if clone and is_new:
-                shutil.rmtree(clone.folder, ignore_errors=True)
+            if new_clone:
+                shutil.rmtree(new_clone.folder, ignore_errors=True)
             raise
         try:
             trace(agent)
@@ -88,9 +88,7 @@ async def open_agent(
             if clone:
                 agent.emit(Notice(f"Working on a clone of {clone.repo} in {clone.work}."))
             if lacks_changes:
-                agent.emit(
-                    Notice(f"{settings.repo} has uncommitted changes. The clone lacks them.")
-                )
+                agent.emit(Notice(f"The clone lacks the uncommitted changes in {settings.repo}."))
             yield opened
         except asyncio.CancelledError:
             agent.finish("cancelled")

@@ -6,15 +6,15 @@ import logging
 import os
 import threading
 import time
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import asynccontextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from decode_lite.agent.loop import Agent
 from decode_lite.base.errors import UsageError
 from decode_lite.base.events import Calling, Event, Finished, FromChild, Refused, Requested
-from decode_lite.base.messages import Prompt, Reply, Result
+from decode_lite.base.messages import Call, Prompt, Reply, Result
 from decode_lite.base.text import printable
 
 if TYPE_CHECKING:
@@ -23,6 +23,9 @@ if TYPE_CHECKING:
 
 FLUSH_S = 3
 _CONTENT = ("input.messages", "output.messages", "tool.call.arguments", "tool.call.result")
+#: Where the conventions' name for a provider is not pydantic-ai's.
+_PROVIDERS = {"google": "gcp.gemini", "google-cloud": "gcp.vertex_ai", "bedrock": "aws.bedrock"}
+_PROVIDERS |= {"azure": "azure.ai.openai", "mistral": "mistral_ai", "xai": "x_ai"}
 
 
 @asynccontextmanager
@@ -71,14 +74,14 @@ class Spans:
         match event:
             case Prompt(text) if self.run is None or self.ending:
                 self.close()
-                about = {"agent.name": self.name, "input.messages": _said("user", text)}
+                about = {"agent.name": self.name, "input.messages": _messages("user", text)}
                 self.run = self._start("invoke_agent", self.name, self.parent, about)
             case Requested():
                 self._end_step("interrupted")
                 self.step = self._start("chat", self.agent.model.name, self.run, {})
             case Reply() if self.step:
-                said = {"output.messages": _said("assistant", event.text)}
-                self._set(self.step, _usage(event) | said)
+                reason = "tool_call" if event.calls else "stop"
+                self._set(self.step, _outcome(event, event.text, event.calls, reason))
                 self._end_step()
             case Calling(call):
                 about = {"tool.name": call.name, "tool.call.id": call.id}
@@ -90,8 +93,8 @@ class Spans:
                 self._set(self.step, {"tool.call.result": event.text})
                 self._end_step(None if event.ok else "tool_error")
             case FromChild(number, _, inner) if self.step:
-                child = replace(self, name="explore", parent=self.step, run=None, step=None)
-                self.children.setdefault(number, replace(child, children={}))(inner)
+                child = Spans(self.tracer, self.agent, self.with_content, "explore", self.step)
+                self.children.setdefault(number, child)(inner)
             case Finished() if self.run:
                 self._end_step(event.exit_reason, event.error)
                 self.ending = event, time.time_ns()
@@ -101,8 +104,8 @@ class Spans:
         self._end_step("interrupted")
         if self.run:
             finished, end_ns = self.ending or (Finished("", "cancelled"), time.time_ns())
-            said = {"output.messages": _said("assistant", finished.output)}
-            self._set(self.run, _usage(finished) | said)
+            reason = "stop" if finished.exit_reason == "completed" else finished.exit_reason
+            self._set(self.run, _outcome(finished, finished.output, (), reason))
             self.run.set_attribute("decode.exit_reason", finished.exit_reason)
             self.run.set_attribute("decode.requests", finished.requests)
             if finished.exit_reason != "completed":
@@ -120,7 +123,8 @@ class Spans:
         span = self.tracer.start_span(printable(f"{action} {on}"), context, kind)
         model, session = self.agent.model.model, self.agent.transcript.session
         if action != "execute_tool":
-            self._set(span, {"provider.name": model.system, "request.model": model.model_name})
+            provider = _PROVIDERS.get(model.system, model.system)
+            self._set(span, {"provider.name": provider, "request.model": model.model_name})
         self._set(span, {"operation.name": action, "conversation.id": session.id, **about})
         return span
 
@@ -146,12 +150,15 @@ class Spans:
         span.set_status(StatusCode.ERROR, printable(why) if why and self.with_content else kind)
 
 
-def _usage(spent: Reply | Finished) -> dict[str, Any]:
-    return {"usage.input_tokens": spent.input_tokens, "usage.output_tokens": spent.output_tokens}
+def _outcome(spent: Reply | Finished, text: str, calls: Sequence[Call], why: str) -> dict[str, Any]:
+    usage = {"usage.input_tokens": spent.input_tokens, "usage.output_tokens": spent.output_tokens}
+    return {**usage, "output.messages": _messages("assistant", text, calls, finish_reason=why)}
 
 
-def _said(role: str, text: str) -> str:
-    return json.dumps([{"role": role, "parts": [{"type": "text", "content": text}]}])
+def _messages(role: str, text: str, calls: Sequence[Call] = (), **more: str) -> str:
+    parts: list[object] = [{"type": "text", "content": text}]
+    parts += [{"type": "tool_call", "id": c.id, "name": c.name, "arguments": c.args} for c in calls]
+    return json.dumps([{"role": role, "parts": parts, **more}], default=str)
 
 
 def _provider() -> "TracerProvider":

@@ -157,3 +157,15 @@ def test_the_extra_is_needed_only_when_on(project, monkeypatch, capsys, level, c
     monkeypatch.setenv("DECODE_OTEL", level)
     assert main(["run", "Fix the tests", "--dir", str(project), "--max-requests", "1"]) == code
     assert said in capsys.readouterr().err
+
+
+async def test_messages_and_providers_follow_the_conventions(project, collector, monkeypatch):
+    monkeypatch.setenv("DECODE_OTEL", "content")
+    monkeypatch.setattr(type(scripted()), "system", "google")
+    await job(project, READ, "Done.")
+    spans = [span.facts for span in collector.spans if "gen_ai.output.messages" in span.facts]
+    said = [json.loads(facts["gen_ai.output.messages"])[0] for facts in spans]
+    assert [message["finish_reason"] for message in said] == ["tool_call", "stop", "stop"]
+    call = said[0]["parts"][-1]
+    assert (call["type"], call["name"], call["arguments"]) == ("tool_call", "read", READ.args)
+    assert {facts["gen_ai.provider.name"] for facts in spans} == {"gcp.gemini"}
