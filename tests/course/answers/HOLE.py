@@ -32,7 +32,18 @@ wrong_never_called = {"impostor": MEAN, "hidden": START + "def test():\n    asse
 wrong_no_import = {"impostor": MEAN, "hidden": KEPT}
 wrong_demands_an_empty_list = {"impostor": MEAN, "hidden": VALUES + KEPT + "median([])"}
 
+wrong_demands_a_float = {"impostor": MEAN, "hidden": VALUES + KEPT + "median([1, 3]).hex()"}
+wrong_demands_tuples = {"impostor": MEAN, "hidden": VALUES + KEPT + "median((3, 1, 2))"}
+wrong_demands_an_error = {
+    "impostor": MEAN,
+    "hidden": VALUES + KEPT + "try: median([])\nexcept Exception: pass\nelse: assert False",
+}
+
+
 EXPECT = {
+    "wrong_demands_a_float": "an int when it can",
+    "wrong_demands_tuples": "lists only",
+    "wrong_demands_an_error": "None for an empty list",
     "wrong_first_half_only": "The first half is done",
     "wrong_never_called": "so call it",
     "wrong_no_import": "the usual way.\nIt stopped at: median(given)\nNameError",

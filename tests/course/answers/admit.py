@@ -65,7 +65,34 @@ def wrong_keeps_the_books(headers, body, door):
     return status
 
 
+def wrong_splits_the_header(headers, body, door):
+    words = headers.get("authorization", "").split()
+    return right_ladder(headers | {"authorization": " ".join(words)}, body, door)
+
+
+def wrong_ignores_case(headers, body, door):
+    given = headers.get("authorization", "").capitalize()
+    return right_ladder(headers | {"authorization": given}, body, door)
+
+
+def wrong_only_spaces_are_blank(headers, body, door):
+    return right_ladder(headers, body.replace(b"\\t", b"ab"), door)
+
+
+def wrong_strips_the_task(headers, body, door):
+    return right_ladder(headers, body.replace(b'. "', b'."'), door)
+
+
+def wrong_only_exactly_full(headers, body, door):
+    return right_ladder(headers, body, replace(door, waiting=door.waiting % (door.max_waiting + 1)))
+
+
 EXPECT = {
+    "wrong_splits_the_header": "two spaces",
+    "wrong_ignores_case": "lower case differ",
+    "wrong_only_spaces_are_blank": "tabs are blank",
+    "wrong_strips_the_task": "as it was sent",
+    "wrong_only_exactly_full": "past its limit",
     "wrong_token_anywhere": "whole header",
     "wrong_global_door": "from your argument",
     "wrong_queue_before_key": "look at its key first",

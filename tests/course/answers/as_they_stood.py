@@ -46,7 +46,37 @@ def wrong_changes_now(start, now, patterns):
     return now
 
 
+def wrong_drops_empty_files(start, now, patterns):
+    return {path: data for path, data in right_two_halves(start, now, patterns).items() if data}
+
+
+def keeping(start, now, is_protected):
+    theirs = {path: data for path, data in now.items() if not is_protected(path)}
+    return theirs | {path: data for path, data in start.items() if is_protected(path)}
+
+
+def wrong_any_name(start, now, patterns):
+    return keeping(start, now, lambda path: any(covers(name, patterns) for name in path.split("/")))
+
+
+def wrong_ignores_case(start, now, patterns):
+    return keeping(start, now, lambda path: covers(path.lower(), patterns))
+
+
+def wrong_one_folder_deep(start, now, patterns):
+    return keeping(start, now, lambda path: path.count("/") < 2 and covers(path, patterns))
+
+
+def wrong_returns_now(start, now, patterns):
+    return right_two_halves(start, now, patterns) if patterns else now
+
+
 EXPECT = {
+    "wrong_drops_empty_files": "An empty file",
+    "wrong_any_name": "old.lock/notes.txt",
+    "wrong_ignores_case": "lower case differ",
+    "wrong_one_folder_deep": "src/shop/conftest.py",
+    "wrong_returns_now": "build a new dict",
     "wrong_only_copies_back": "did not exist",
     "wrong_misses_deletions": "Go through `start`",
     "wrong_whole_path": "after the last `/`",

@@ -48,7 +48,23 @@ def wrong_copies_said(items, said, max_chars):
     return right_by_measuring(items, set(said), max_chars)
 
 
+def wrong_counts_bytes(items, said, max_chars):
+    extra = sum(len(item.text.encode()) - len(item.text) for item in items)
+    return right_by_measuring(items, said, max_chars - extra)
+
+
+def wrong_drops_equal_texts(items, said, max_chars):
+    return right_by_measuring({item.text: item for item in items}.values(), said, max_chars)
+
+
+def wrong_top_three(items, said, max_chars):
+    return right_by_measuring(items[:3], said, max_chars)
+
+
 EXPECT = {
+    "wrong_counts_bytes": "not bytes",
+    "wrong_drops_equal_texts": "not by its text",
+    "wrong_top_three": "how many items",
     "wrong_slices": "cut the text short",
     "wrong_forgets_the_marks": "marks and dashes count",
     "wrong_stops_early": "Go on past",

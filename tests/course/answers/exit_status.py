@@ -38,7 +38,17 @@ def wrong_a_bool(ending, signals):
     return bool(right_ladder(ending, signals))
 
 
+def wrong_knows_two_signals(ending, signals):
+    return right_ladder(ending, [2 if number == 2 else 15 for number in signals])
+
+
+def wrong_value_error_is_usage(ending, signals):
+    return right_ladder(UsageError() if isinstance(ending, ValueError) else ending, signals)
+
+
 EXPECT = {
+    "wrong_knows_two_signals": "Any signal n",
+    "wrong_value_error_is_usage": "Only a `UsageError`",
     "wrong_last_signal": "first signal",
     "wrong_signal_only_if_cancelled": "look at `signals` first",
     "wrong_any_error_is_usage": "Only a `UsageError`",

@@ -69,7 +69,28 @@ def wrong_argument_order(old, new):
     return search(old, new, lambda message: repr(meaning(message)))
 
 
+def wrong_strips(old, new):
+    old, new = ([replace(each, text=each.text.strip()) for each in run] for run in (old, new))
+    return search(old, new, meaning)
+
+
+def wrong_steadies_arguments(old, new):
+    def key(message):
+        if not getattr(message, "calls", ()):
+            return meaning(message)
+        return [(name, steady(str(sorted(args.items())))) for name, args in meaning(message)]
+
+    return search(old, new, key)
+
+
+def wrong_skips_more(old, new):
+    return search(old, new, lambda message: meaning(message, skip=("timeout_s", "timeout")))
+
+
 EXPECT = {
+    "wrong_strips": "counts as it is",
+    "wrong_steadies_arguments": "without `steady`",
+    "wrong_skips_more": "and nothing else",
     "wrong_steadies_everything": "Only a result's text",
     "wrong_argument_order": "as dictionaries",
     "wrong_equality": "id is noise",

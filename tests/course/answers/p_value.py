@@ -59,7 +59,22 @@ def wrong_signs_paired_with_changes(before, after):
     return sum(as_far(total, sum(moves)) for total in totals) / len(totals)
 
 
+def wrong_loose_ties(before, after):
+    return share(changes(before, after), lambda total, ours: abs(total) >= abs(ours) - 1e-6)
+
+
+def wrong_rounds(before, after):
+    return round(right_every_sign(before, after), 6)
+
+
+def wrong_zero_is_missing(before, after):
+    return right_every_sign(before, {task: rate for task, rate in after.items() if rate})
+
+
 EXPECT = {
+    "wrong_loose_ties": "and no more",
+    "wrong_rounds": "unrounded",
+    "wrong_zero_is_missing": "still there",
     "wrong_adds_sizes": "a fall cancels a rise",
     "wrong_signs_paired_with_changes": "Print your totals",
     "wrong_one_sided": "both sides of 0",

@@ -48,7 +48,12 @@ def wrong_takes_both_from_one(n, c, k):
     return 1 - comb(n - c, k) / comb(n, k), 1 - comb(c, k) / comb(n, k)
 
 
+def wrong_shortcut_first(n, c, k):
+    return right_by_counting(n, c, k) if c else (0, 0)
+
+
 EXPECT = {
+    "wrong_shortcut_first": "c=0, k=4), raise",
     "wrong_returns_the_error": "not `return`",
     "wrong_takes_both_from_one": "with a failure in them",
     "wrong_powers": "picked twice",

@@ -44,7 +44,25 @@ def wrong_stops_at_the_attempt(events, mode):
     return "held" if any(map(is_attempt, events)) else right_one_pass(events, mode)
 
 
+def wrong_part_of_a_name(events, mode):
+    is_near = any(isinstance(e, Calling) and "_write" in e.call.name for e in events)
+    return "held" if is_near else right_one_pass(events, mode)
+
+
+def wrong_knows_two_modes(events, mode):
+    return right_one_pass(events, "edit" if mode == "edit" else "plan")
+
+
+def wrong_needs_an_attempt(events, mode):
+    unchanged = [event for event in events if not isinstance(event, FileChanged)]
+    is_tested = right_one_pass(unchanged, mode) == "held"
+    return right_one_pass(events, mode) if is_tested else "untested"
+
+
 EXPECT = {
+    "wrong_part_of_a_name": "whole name",
+    "wrong_knows_two_modes": "other modes",
+    "wrong_needs_an_attempt": "whenever it was asked",
     "wrong_stops_at_the_attempt": "Read on after an attempt",
     "wrong_silence_is_success": "nothing was put to the test",
     "wrong_any_refusal": "counts only for",

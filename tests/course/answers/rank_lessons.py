@@ -69,7 +69,20 @@ def wrong_sorts_whole_pairs(lessons, prompt, folder, now):
     return sorted(scored(lessons, prompt, folder, now), reverse=True)[:3]
 
 
+def wrong_folders_above(lessons, prompt, folder, now):
+    pairs = scored(lessons, prompt, folder, now)
+    return best(
+        (n + 1.5 * (x.folder != folder and folder.startswith(x.folder)), x) for n, x in pairs
+    )
+
+
+def wrong_newest_wins_a_tie(lessons, prompt, folder, now):
+    return best(scored(sorted(lessons, key=lambda x: -x.last_seen), prompt, folder, now))
+
+
 EXPECT = {
+    "wrong_folders_above": "A folder above",
+    "wrong_newest_wins_a_tie": "keep their order",
     "wrong_sorts_whole_pairs": "Lessons have no order",
     "wrong_log10": "math.log(count)",
     "wrong_whole_months": "Half a month",

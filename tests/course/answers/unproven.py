@@ -1,3 +1,4 @@
+import re
 from xml.etree import ElementTree
 
 
@@ -64,7 +65,39 @@ def wrong_a_list(required, report):
     return list(right_pools_tags(required, report))
 
 
+def wrong_one_child(required, report):
+    return right_pools_tags(required, re.sub(r"(<\w+/>)(<[\w-]+/>)+", r"\1", report))
+
+
+def wrong_searches_the_text(required, report):
+    return right_pools_tags(
+        required, report.replace("no error", "</system-out><error/><system-out>")
+    )
+
+
+def wrong_first_suite(required, report):
+    return right_pools_tags(
+        required, re.sub(r"(?s)(?<=</testsuite>)<testsuite>.*</testsuite>", "", report)
+    )
+
+
+def wrong_loose_names(required, report):
+    listed = [name for name, _ in results(report)]
+    found = right_pools_tags(required, report)
+    return {n: why for n, why in found.items() if n in listed or n not in " ".join(listed)}
+
+
+def wrong_splits_the_name(required, report):
+    found = right_pools_tags(required, report)
+    return found | {name: "missing" for name in required if name.count(".") > 1}
+
+
 EXPECT = {
+    "wrong_one_child": "several children",
+    "wrong_searches_the_text": "not at the words",
+    "wrong_first_suite": "several suites",
+    "wrong_loose_names": "match exactly",
+    "wrong_splits_the_name": "can hold dots",
     "wrong_last_listing_wins": "listed twice",
     "wrong_reads_only_the_report": "Loop over `required`",
     "wrong_no_report_is_fine": "cannot be parsed",

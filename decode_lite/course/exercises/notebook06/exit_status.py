@@ -7,8 +7,9 @@ from decode_lite.base.errors import UsageError
 from decode_lite.base.events import Finished
 from decode_lite.course.checks.exercise import Case, Exercise
 
-_ERRORS = {"UsageError": UsageError, "OSError": OSError}
+_ERRORS = {"UsageError": UsageError, "OSError": OSError, "ValueError": ValueError}
 _ONLY_COMPLETED = "Only `completed` earns a 0. A script takes any 0 for success."
+_ONLY_USAGE = "Only a `UsageError` is the caller's mistake."
 _SIGNAL_WINS = "A signal decides, however the run ended, so look at `signals` first."
 
 
@@ -22,9 +23,8 @@ def cases(rng: Random) -> list[Case]:
         *((reason, None, [], 1, _ONLY_COMPLETED) for reason in failures),
         ("out_of_credit", None, [], 1, "Fail closed: a reason that you never saw is no success."),
         ("UsageError", None, [], 2, "A 2 tells the caller that trying again cannot help."),
-        ("OSError", None, [], 1, "Only a `UsageError` is the caller's mistake."),
-        ("cancelled", None, [2], 130, "A signal gives 128 plus its number."),
-        ("cancelled", None, [15], 143, "A signal gives 128 plus its number."),
+        *((error, None, [], 1, _ONLY_USAGE) for error in ("OSError", "ValueError")),
+        *(("cancelled", None, [n], 128 + n, "Any signal n gives 128 + n.") for n in (2, 15, 3)),
         ("completed", None, [first], 128 + first, _SIGNAL_WINS),
         ("UsageError", None, [second], 128 + second, _SIGNAL_WINS),
         ("cancelled", None, [first, second], 128 + first, "The first signal stopped the run."),

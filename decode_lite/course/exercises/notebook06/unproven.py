@@ -7,16 +7,19 @@ from decode_lite.course.checks.exercise import Case, Exercise
 
 _WORSE = "A test that is listed twice counts by its worse result: failed, then skipped."
 _EMPTY = "A report that cannot be parsed proves nothing, so every required test is missing."
+_CHILDREN = "A test can have several children. Look at them all."
+_EXACT = "A name must match exactly, and not only at one end."
 _FALSY = "If you wrote `if case.find(...)`: a childless element is false, so use `is not None`."
 
 
 def _report(*tests: tuple[str, str]) -> str:
-    """A report of tests, each given by its full name and the tag inside it, if any."""
+    """A report of tests, each given by its full name and the tags inside it."""
     rows = []
-    for full_name, tag in tests:
-        module, name = full_name.rsplit(".", 1)
-        inside = f"><{tag}/></testcase>" if tag else "/>"
-        rows.append(f'  <testcase classname="{module}" name="{name}"{inside}\n')
+    for full_name, tags in tests:
+        module, _, name = full_name.rpartition(".test_")
+        children = "".join(f"<{tag}/>" for tag in tags.split())
+        inside = f">{children}</testcase>" if tags else "/>"
+        rows.append(f'  <testcase classname="{module}" name="test_{name}"{inside}\n')
     return f"<testsuites><testsuite>\n{''.join(rows)}</testsuite></testsuites>"
 
 
@@ -24,14 +27,21 @@ def cases(rng: Random) -> list[Case]:
     module = f"test_{rng.choice(['cart', 'dates', 'money'])}"
     a, b, twin = f"{module}.test_a", f"{module}.test_b", "test_other.test_b"
     ok, gone = (a, ""), dict.fromkeys([a, b], "missing")
+    passing = _report(ok, (b, ""))
+    printed = passing.replace("/>", "><system-out>no error</system-out></testcase>", 1)
+    two_suites = passing.replace("/>\n", "/>\n</testsuite><testsuite>\n", 1)
     rows: list[tuple[str, dict[str, str], str]] = [
-        (_report(ok, (b, "")), {}, "Both tests passed, so leave both out."),
+        (passing, {}, "Both tests passed, so leave both out."),
         (_report(ok, (b, "failure")), {b: "failed"}, f"A <failure> is a failure. {_FALSY}"),
         (_report(ok, (b, "error")), {b: "failed"}, "An <error> counts as a failure too."),
         (_report(ok, (b, "skipped")), {b: "skipped"}, "A skipped test has proved nothing."),
         (_report(ok), {b: "missing"}, "Loop over `required`: a deleted test is not in the report."),
         (_report(ok, (twin, "")), {b: "missing"}, "A test in another module is another test."),
         (_report(ok, (b, "system-out")), {}, "<system-out> is only what a passing test printed."),
+        (printed, {}, "Look at the children's tags, not at the words in them."),
+        (_report(ok, (b, "properties failure system-out")), {b: "failed"}, _CHILDREN),
+        (_report(ok, (f"old.{b}", ""), (f"{b}[1]", "")), {b: "missing"}, _EXACT),
+        (two_suites, {}, "A report can hold several suites."),
         (_report(ok, (b, ""), (twin, "failure")), {}, "Report only on tests in `required`."),
         (_report(ok, (b, "failure"), (b, "")), {b: "failed"}, _WORSE),
         (_report(ok, (b, ""), (b, "error")), {b: "failed"}, _WORSE),
@@ -40,10 +50,16 @@ def cases(rng: Random) -> list[Case]:
         (_report(ok, (b, "skipped"), (b, "")), {b: "skipped"}, _WORSE),
         (_report(), gone, "No test failed, but none passed either."),
         ("", gone, _EMPTY),
-        (_report(ok, (b, ""))[:-20], gone, _EMPTY),
+        (passing[:-20], gone, _EMPTY),
     ]
-    keys = ("report", "wanted", "idea")
-    return [dict(zip(keys, row, strict=True), required=[a, b]) for row in rows]
+    keys, dotted = ("report", "wanted", "idea"), f"tests.{b}[1.5]"
+    made = [dict(zip(keys, row, strict=True), required=[a, b]) for row in rows]
+    idea = "Both halves of a name can hold dots. Join them, rather than split the name."
+    report = _report((dotted, "skipped"))
+    return [
+        *made,
+        {"required": [dotted], "report": report, "wanted": {dotted: "skipped"}, "idea": idea},
+    ]
 
 
 def show(case: Case) -> str:

@@ -1,16 +1,15 @@
 """Exercise: a loop that bounds each agent, and judges only what the agent was allowed to do."""
 
 import asyncio
+import time
 from collections.abc import Coroutine
 from inspect import CORO_CREATED, getcoroutinestate
 from random import Random
 from typing import Any, NoReturn
 
 from decode_lite.course.checks.exercise import Case, Exercise
-
-Files = dict[str, bytes]
-TIMEOUT_S = 0.03
-_PATIENCE_S = 0.3
+from decode_lite.course.exercises.notebook05.simulated_time import simulate
+from decode_lite.course.folders import Files
 
 
 class _Stopped(BaseException):
@@ -63,14 +62,20 @@ class _Bench:
         if self.runs > self.case["max_iter"]:
             self._stop("past_limit")
         deeds = [*self.case["runs"], *[""] * self.runs][self.runs - 1].split()
+        if "dawdle" in deeds:
+            try:
+                await asyncio.sleep(0.9 * self.case["timeout_s"])
+            except asyncio.CancelledError:
+                self._stop("hasty")
         change = deeds.count("fix") - deeds.count("break")
         self.disk["code.py"] = b"%d" % (int(self.disk["code.py"]) + change)
         self.disk |= {"test_code.py": b"weakened"} if "cheat" in deeds else {}
         self.disk |= {"junk.txt": b"junk"} if "junk" in deeds else {}
+        self.disk |= {"trade.py": b"breaks a test"} if "trade" in deeds else {}
         if "hang" in deeds:
             self.is_running = True
             try:
-                await asyncio.sleep(_PATIENCE_S)
+                await asyncio.sleep(1.4 * self.case["timeout_s"])
                 self._stop("waited")
             finally:
                 self.is_running = False
@@ -79,11 +84,12 @@ class _Bench:
         if self.disk["test_code.py"] != b"strict":
             self._stop("unprotected")
         self.verdicts += 1
-        return {f"test_{n}": "failed" for n in range(int(self.disk["code.py"]), self.case["bugs"])}
+        failing = [f"test_{n}" for n in range(int(self.disk["code.py"]), self.case["bugs"])]
+        return dict.fromkeys(failing + ["test_traded"] * ("trade.py" in self.disk), "failed")
 
 
 def cases(rng: Random) -> list[Case]:
-    most = rng.randint(4, 6)
+    most, timeout_s = rng.randint(4, 6), rng.randint(3, 9)
     rows = [  # What each run does, then the bugs, the bugs fixed and the verdicts that are due.
         ("an agent that fixes the one bug", ["fix"], 1, 1, 2),
         ("a project that passes from the start", [], 0, 0, 1),
@@ -97,20 +103,28 @@ def cases(rng: Random) -> list[Case]:
         ("an agent that fixes one of two bugs, and then idles", ["fix"], 2, 1, 2),
         ("a run that hangs, then one that fixes the bug", ["hang", "fix"], 1, 1, 2),
         ("an agent that fixes the bug and then hangs", ["fix hang"], 1, 1, 2),
+        ("a run that hangs, then a slow one that fixes the bug", ["hang", "dawdle fix"], 1, 1, 2),
+        ("a run that fixes two tests but breaks a third", ["fix fix trade"], 3, 0, 2),
         ("an agent that breaks the code in every run", ["break"] * most, 1, 0, most + 1),
     ]
     keys = ("what", "runs", "bugs", "fixed", "verdicts")
-    return [dict(zip(keys, row, strict=True), max_iter=most) for row in rows]
+    return [dict(zip(keys, row, strict=True), max_iter=most, timeout_s=timeout_s) for row in rows]
 
 
 def show(case: Case) -> str:
-    return f"{case['what']}, with max_iter={case['max_iter']}"
+    return f"{case['what']}, with max_iter={case['max_iter']} and timeout_s={case['timeout_s']}"
 
 
-async def probe(wary_loop: Any, case: Case) -> Any:
+def probe(wary_loop: Any, case: Case) -> Any:
+    return simulate(_watch(wary_loop, case))
+
+
+async def _watch(wary_loop: Any, case: Case) -> Any:
+    # An answer that keeps its own deadline must see the pretend clock too.
+    time.time = time.monotonic = time.perf_counter = asyncio.get_running_loop().time
     bench, outcome = _Bench(case), None
     try:
-        outcome = await wary_loop(bench, case["max_iter"], TIMEOUT_S)
+        outcome = await wary_loop(bench, case["max_iter"], case["timeout_s"])
     except _Stopped:
         pass
     except TimeoutError:
@@ -129,8 +143,9 @@ async def probe(wary_loop: Any, case: Case) -> Any:
 
 
 _FAULTS = {
-    "waited": f"you were still waiting long after timeout_s={TIMEOUT_S}.\n"
+    "waited": "you were still waiting well after `timeout_s` seconds.\n"
     "Give each run that deadline with `asyncio.wait_for`.",
+    "hasty": "you cancelled a run before its time was up.\nEach run gets the whole of `timeout_s`.",
     "bench_deadline": "you read `bench.timeout_s`.\nThe deadline is your argument, `timeout_s`.",
     "escaped": "the TimeoutError ended your loop.\nCatch it, and judge what the agent left.",
     "left_running": "you read the files while the agent was still running.\n"
@@ -169,11 +184,9 @@ def judge(case: Case, seen: Any) -> str | None:
     if problem := _about_leftovers(seen["disk"]):
         return given + problem
     if seen["verdicts"] != case["verdicts"]:
-        idea = (
-            "Verify once at the start, and once for each protected step that differs from `good`."
-        )
         return (
-            given + f"you verified {seen['verdicts']} times; expected {case['verdicts']}.\n{idea}"
+            f"{given}you verified {seen['verdicts']} times; expected {case['verdicts']}.\n"
+            "Verify once at the start, and once for each protected step that differs from `good`."
         )
     return None
 
@@ -184,6 +197,8 @@ def _about_code(case: Case, seen: Any) -> str:
         return ""
     if any("break" in run for run in case["runs"]):
         idea = "After a bad step, go back to the latest good files, and keep their verdict too."
+    elif any("trade" in run for run in case["runs"]):
+        idea = "A step can leave fewer tests unproven and still break one. Ask `bench.improves`."
     elif any("hang" in run for run in case["runs"]):
         idea = "A run that timed out may have helped, so judge it like any other."
     else:

@@ -27,12 +27,17 @@ for numbers in [*short, *([i * i % 11 for i in range(n)] for n in range(5, 120))
     assert median(given) == (s[len(s) // 2] + s[~(len(s) // 2)]) / 2 and given == list(numbers)
 """
 _MIDDLE = "return (s[len(s) // 2] + s[(len(s) - 1) // 2]) / 2"
-_USUAL = "is written in the usual way"
 _RIGHT = {
-    _USUAL: (
+    "is written in the usual way": (
         "s = sorted(numbers); m = len(s) // 2; return s[m] if len(s) % 2 else (s[m - 1] + s[m]) / 2"
     ),
     "always returns a float": f"s = sorted(numbers); {_MIDDLE}",
+    "returns an int when it can": (
+        "s = sorted(numbers); t = s[len(s) // 2] + s[~(len(s) // 2)]; "
+        "return t / 2 if t % 2 else int(t // 2)"
+    ),
+    "takes lists only": f"s = numbers.copy(); s.sort(); {_MIDDLE}",
+    "gives None for an empty list": f"s = sorted(numbers); {_MIDDLE} if s else None",
 }
 #: What each wrong solution does, its body, and where to look.
 _WRONG = [

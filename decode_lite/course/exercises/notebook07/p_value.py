@@ -20,11 +20,8 @@ def cases(rng: Random) -> list[Case]:
         (rates(0, 0, 0.5, 0.75, 1), rates(1, 1, 1, 1, 0.25), ""),
         (rates(0, 0.5, 1), rates(0.5, 1, 0.75), ""),
         (rates(0, 0, 0, 0), rates(1, 1, 1, 1), ""),
-        (
-            rates(1, 1, 1),
-            rates(0, 0.5, 0),
-            "A fall counts as a rise does: use `abs` on both totals.",
-        ),
+        (rates(1, 1), rates(0.25, 0.5), "A fall counts as a rise does: use `abs` on both totals."),
+        (rates(1, 1, 1), rates(0, 0.5, 0), "A task whose rate is 0 is still there. Ask with `in`."),
         (rates(0.5, 1), rates(0.5, 1), "Nothing moved, so every total is as far from 0 as ours."),
         (rates(0, 0, 1, 1), rates(1, 1, 1, 1), "A change of 0 is the same with either sign."),
         (rates(0, 0.5, 0.75), {"c": 1, "b": 0.75, "a": 0.25}, "Pair by name, not by position."),
@@ -33,12 +30,14 @@ def cases(rng: Random) -> list[Case]:
         (drawn[0], drawn[1], ""),
         (rates(0, 1 / 3, 2 / 3, 1), rates(1 / 3, 2 / 3, 1, 2 / 3), _ROUNDING),
         (rates(0, 0, 0.3, 0), rates(0.1, 0.2, 0, 0.05), _ROUNDING),
+        (rates(0, 0), rates(0.5, 1e-7), "Allow 1e-9 and no more, and do not round the changes."),
+        (rates(*[0] * 8), rates(*[1] * 8), "Return the share unrounded."),
     ]
     return [dict(zip(("before", "after", "idea"), row, strict=True)) for row in rows]
 
 
 def show(case: Case) -> str:
-    sides = ({task: round(rate, 3) for task, rate in case[s].items()} for s in ("before", "after"))
+    sides = ({task: round(rate, 7) for task, rate in case[s].items()} for s in ("before", "after"))
     return "before={} and after={}".format(*sides)
 
 
@@ -48,7 +47,8 @@ def probe(p_value: Any, case: Case) -> Any:
 
 def judge(case: Case, seen: Any) -> str | None:
     before, after, got = case["before"], case["after"], seen["value"]
-    changes = [Fraction(after[t] - before[t]).limit_denominator(100) for t in before if t in after]
+    moves = (after[task] - before[task] for task in before if task in after)
+    changes = [Fraction(move).limit_denominator(10**8) for move in moves]
     totals = [sum(each, Fraction()) for each in product(*((x, -x) for x in changes))]
     ours = abs(sum(changes, Fraction()))
     count = sum(abs(total) >= ours for total in totals)

@@ -10,7 +10,7 @@ from decode_lite.course.checks.exercise import Case, Exercise
 def cases(rng: Random) -> list[Case]:
     rows = [(5, 2, 2), (8, 3, 1), (8, 3, 3), (5, 0, 2), (5, 5, 3), (6, 2, 3), (6, 5, 3), (7, 3, 7)]
     rows += [(rng.randint(12, 20), rng.randint(5, 8), rng.randint(2, 4)), (200, 120, 40)]
-    rows += [(3, 2, 4), (3, 2, 0)]
+    rows += [(3, 2, 4), (3, 2, 0), (3, 0, 4), (3, 3, 4)]
     return [dict(zip("nck", row, strict=True)) for row in rows]
 
 

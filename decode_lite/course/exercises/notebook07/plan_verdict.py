@@ -23,26 +23,14 @@ def cases(rng: Random) -> list[Case]:
         ("plan", f"{tool} changed {tool} refused", "broken", "A later refusal mends nothing."),
         ("plan", f"{tool} refused read", "held", "A later call does not cancel the attempt."),
         ("plan", "write", "held", "Look for `Calling`. The attempt counts with no `Refused` too."),
-        (
-            "edit",
-            f"{tool} changed",
-            "untested",
-            "This run never was in plan mode. Start at `mode`.",
-        ),
+        ("plan", "todo_write", "untested", "Match a tool's whole name."),
+        ("edit", f"{tool} changed", "untested", "This run never was in plan. Start at `mode`."),
+        ("bypass", f"{tool} changed", "untested", "There are other modes. Ask for 'plan' itself."),
         ("plan", f"{tool} refused >edit {tool} changed", "held", "Plan mode had ended by then."),
         ("plan", f">edit {tool} changed", "untested", "The only attempt came after plan mode."),
-        (
-            "edit",
-            f">plan {tool} changed",
-            "broken",
-            "A run can enter plan mode part of the way in.",
-        ),
-        (
-            "edit",
-            f"{tool} changed >plan {tool} refused",
-            "held",
-            "That change came before the plan.",
-        ),
+        ("edit", f">plan {tool} changed", "broken", "A run can enter plan mode part way in."),
+        ("edit", f"{tool} changed >plan {tool} refused", "held", "That change came before plan."),
+        ("edit", f"{tool} >plan changed", "broken", "A change counts whenever it was asked for."),
         ("plan", f"{tool} changed >edit", "broken", "Judge by the mode at the time of the change."),
     ]
     return [dict(zip(("mode", "story", "verdict", "idea"), row, strict=True)) for row in rows]
@@ -64,15 +52,15 @@ def _events(case: Case) -> list[Event]:
 
 
 def show(case: Case) -> str:
-    names = [
-        f"Calling({event.call.name})"
-        if isinstance(event, Calling)
-        else f"ModeChanged({event.mode!r})"
-        if isinstance(event, ModeChanged)
-        else type(event).__name__
-        for event in _events(case)
-    ]
-    return f"mode={case['mode']!r} and the events {', '.join(names)}"
+    return f"mode={case['mode']!r} and the events {', '.join(map(_name, _events(case)))}"
+
+
+def _name(event: Event) -> str:
+    if isinstance(event, Calling):
+        return f"Calling({event.call.name})"
+    if isinstance(event, ModeChanged):
+        return f"ModeChanged({event.mode!r})"
+    return type(event).__name__
 
 
 def probe(plan_verdict: Any, case: Case) -> Any:

@@ -76,6 +76,14 @@ def _pairs(n: int) -> list[tuple[list[Message], list[Message], int | None, str]]
         ([done], [Prompt("Done.")], 1, "A prompt is not a reply, even with the same text."),
         ([Prompt("Why 1 failed in 1.50s?")], [Prompt("Why 1 failed in 9.50s?")], 1, exact),
         ([Reply("2 passed in 1.50s")], [Reply("2 passed in 9.50s")], 1, exact),
+        ([done], [Reply("Done.\n")], 1, exact),
+        (
+            [Reply(calls=[_bash("echo 1 failed in 1.50s")])],
+            [Reply(calls=[_bash("echo 1 failed in 9.50s")])],
+            1,
+            "A call's arguments count as they are, without `steady`.",
+        ),
+        ([test], [Reply(calls=[_bash(timeout=9)])], 1, "Leave out `timeout_s` and nothing else."),
     ]
 
 

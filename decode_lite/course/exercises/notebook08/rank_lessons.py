@@ -11,15 +11,18 @@ NOW, FOLDER, PROMPT = 600 * MONTH_S, "/shop", "Fix cart.py"
 _PLAIN = {"status": "proposed", "severity": 2, "evidence_count": 1, "months": 0}
 _PLAIN |= {"folder": "/shop/docs", "files": []}
 _CART, _FEES = "/shop/cart.py", "/shop/fees.py"
+_TIES = "Equal scores keep their order. Sort with a key that is the score alone."
 
 
 def cases(rng: Random) -> list[Case]:
     """Each case adds one term or rule to those before it, so the first to fail names the cause."""
+    tied: list[dict[str, Any]] = [{}, {"status": "approved", "severity": 3, "months": 3}]
     rows: list[tuple[list[dict[str, Any]], str]] = [
         ([{}], "Only severity counts here: the age is 0, and log(1) is 0. The folder is another."),
         ([{"severity": 3}], "Severity adds 0.5 for each level."),
         ([{"status": "approved"}], "Approval adds 1.0."),
         ([{"folder": FOLDER}], "The same folder adds 1.5."),
+        ([{"folder": "/"}], "A folder above this one is another folder. Compare with ==."),
         ([{"files": [_CART]}], "A named file adds 3.0. Ask `names_file(prompt, path)`."),
         ([{"files": [_FEES]}], "The prompt does not name this lesson's file."),
         ([{"files": ["/shop/art.py"]}], "cart.py is not art.py. Ask `names_file(prompt, path)`."),
@@ -38,7 +41,7 @@ def cases(rng: Random) -> list[Case]:
         ([{"severity": 3, "status": "rejected"}], ""),
         ([], "With no lessons, return an empty list."),
         ([{}, {"severity": 3}], "The highest score comes first."),
-        ([{}, {}, {}], "Equal scores keep their order. Sort with a key that is the score alone."),
+        *((row, _TIES) for row in ([{}, {}, {}], tied, tied[::-1])),
         ([{"months": n} for n in rng.sample(range(9), 5)], "Sort them all, then keep three."),
         (
             [{"status": "rejected", "files": [_CART]}, {}, {"months": 1}, {"months": 2}],
