@@ -26,6 +26,16 @@ def build_parser() -> ArgumentParser:
 
     command("demo", "watch the agent repair a small project, with no key")
 
+    flag = command(
+        "project", "make a small git project with bugs, to try the agent on"
+    ).add_argument
+    flag(
+        "name",
+        choices=["shipping", "hotel", "gradebook"],
+        help="gradebook has three; the others one",
+    )
+    flag("dir", type=Path, metavar="DIR", help="a new folder")
+
     doctor = command("doctor", "say what works on this machine and how to fix what does not")
     _json_flag(doctor)
 
@@ -303,5 +313,5 @@ def _agent_flags(parser: ArgumentParser, without: Collection[str] = ()) -> None:
         default=[],
         type=Path,
         metavar="FILE",
-        help="use your own functions from a notebook, a Python file or a course folder (repeatable)",
+        help="use your functions from a notebook, Python file or course folder (repeatable)",
     )
