@@ -13,6 +13,7 @@ CHANGING = {
     r"\b\d{8}-\d{6}-[0-9a-f]{6}\b": "SESSION",
     r"\b\d{4}-\d\d-\d\d[T ]\d\d:\d\d(:\d\d(\.\d+)?)?": "DATE",
     r"\b(\d+\.\d+ ?(s|seconds)|\d+(\.\d+)? ?ms)\b": "TIME",
+    r"git version [\w.]+( \(.*?\))?": "GIT",
 }
 
 

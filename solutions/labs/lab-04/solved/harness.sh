@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# A Ralph loop: call an agent until the tests pass. Run it with `bash harness.sh`.
+# A Ralph loop: call an agent until the tests pass.
+# Run it through the lab's notebook. In a terminal it would start your real agent.
 set -euo pipefail
 
 MAX_ITER=${MAX_ITER:-10}

@@ -1,0 +1,80 @@
+"""The thirteen units read as one course: the same terms, the same shape and working links."""
+
+import json
+import re
+from pathlib import Path
+
+import pytest
+
+from decode_lite.course.exercises import UNITS
+
+ROOT = Path(__file__).parents[2]
+every_unit = pytest.mark.parametrize("unit", UNITS.values(), ids=list(UNITS))
+every_notebook = pytest.mark.parametrize("unit", [u for u in UNITS.values() if not u.is_lab])
+
+
+def cells(unit, kind):
+    notebook = json.loads((ROOT / unit.path).read_bytes())
+    return ["".join(cell["source"]) for cell in notebook["cells"] if cell["cell_type"] == kind]
+
+
+def prose(unit):
+    return "\n\n".join(cells(unit, "markdown"))
+
+
+def glossary():
+    """Each term, with the unit that introduces it."""
+    text = (ROOT / "notebooks/glossary.md").read_text(encoding="utf-8")
+    rows = re.findall(r"(?m)^\| \*\*(.+?)\*\*.*\| (Lab )?(\d) \|$", text)
+    assert len(rows) == text.count("\n| **")
+    return [(term, UNITS[f"{'lab-' * bool(lab)}0{number}"]) for term, lab, number in rows]
+
+
+def test_each_glossary_term_is_defined_in_bold_where_the_glossary_says():
+    undefined = [
+        (term, unit.id)
+        for term, unit in glossary()
+        if not re.search(rf"(?i)\*\*{re.escape(term)}s?\*\*", prose(unit))
+    ]
+    assert undefined == []
+
+
+def test_the_glossary_is_in_alphabetical_order():
+    terms = [term.lower() for term, _ in glossary()]
+    assert terms == sorted(terms)
+
+
+@every_unit
+def test_a_unit_opens_with_its_title_its_time_and_the_glossary(unit):
+    opening, number = cells(unit, "markdown")[0], int(unit.id[-2:])
+    heading = f"# Lab {number}: " if unit.is_lab else f"# {number}. "
+    assert opening.lower().startswith(f"{heading}{unit.title}\n".lower())
+    assert f"about {unit.minutes} minutes" in opening and "glossary.md)" in opening
+
+
+@every_unit
+def test_the_readme_lists_the_unit_with_its_time(unit):
+    readme = (ROOT / "README.md").read_text(encoding="utf-8")
+    assert re.search(rf"(?m)^\| .*\({unit.path}\).* \| {unit.minutes} \|$", readme)
+
+
+@every_unit
+def test_every_link_and_figure_leads_somewhere_in_the_learners_copy(unit):
+    targets = re.findall(r"\]\(([^)#:]+)[)#]", prose(unit))
+    folder = (ROOT / unit.path).parent
+    assert targets and [each for each in targets if not (folder / each).is_file()] == []
+
+
+@every_unit
+def test_exercises_are_numbered_and_say_how_hard_and_long_they_are(unit):
+    found = re.findall(
+        r"### Exercise (\d): .+\n\n\*(?:Easy|Medium|Hard) · (\d+) minutes", prose(unit)
+    )
+    assert [int(number) for number, _ in found] == list(range(1, prose(unit).count("### Ex") + 1))
+    assert 0 < sum(int(minutes) for _, minutes in found) < unit.minutes
+
+
+@every_notebook
+def test_a_notebook_ends_with_its_stage_of_the_architecture_and_the_map(unit):
+    assert re.findall(r"architecture-(\d\d)\.svg", prose(unit)) == [unit.id]
+    assert cells(unit, "code")[-1].endswith(f'course_map("{unit.id}")')
