@@ -40,6 +40,7 @@ from decode_lite.sessions import Session
 
 MAX_MALFORMED_REPLIES = 3
 _INTERRUPTED = "Interrupted: the run stopped before this call finished. It may have taken effect."
+_NOT_BEGUN = "Interrupted: the run stopped before this call began."
 
 
 class Agent:
@@ -219,8 +220,8 @@ class Agent:
 
     def _close_calls(self) -> None:
         """Give a result to calls that were cut off. No provider accepts a call without one."""
-        for call in unanswered(self.history):
-            self.emit(Result(call.id, _INTERRUPTED, ok=False))
+        for waiting, call in enumerate(unanswered(self.history)):  # They run one at a time.
+            self.emit(Result(call.id, _NOT_BEGUN if waiting else _INTERRUPTED, ok=False))
 
     def steer(self, text: str) -> None:
         """Have the model see `text` with its next request."""
