@@ -61,3 +61,18 @@ def test_the_wheel_starts_the_course_with_no_checkout(clone, tmp_path):
     run(tmp_path / "env/bin/decode-lite", "start", "--no-open", cwd=tmp_path)
     for name in ("notebooks/01-the-loop.ipynb", "labs/lab-01/lab-01.ipynb"):
         assert (tmp_path / "work" / name).read_bytes() == (ROOT / name).read_bytes()
+
+
+def test_native_windows_gets_one_line():
+    env = os.environ | {"OS": "Windows_NT"}
+    done = subprocess.run([ROOT / "course"], env=env, capture_output=True)
+    assert done.returncode == 2 and done.stderr.count(b"\n") == 1 and b"WSL2" in done.stderr
+
+
+@pytest.mark.skipif(sys.platform == "darwin", reason="its file names are always UTF-8")
+def test_a_path_that_uv_cannot_use_is_named_as_the_cause(tmp_path):
+    (folder := tmp_path / os.fsdecode("수업".encode("euc-kr"))).mkdir()
+    for name in ("course", "uv.lock", "pyproject.toml"):
+        shutil.copy(ROOT / name, folder)
+    done = subprocess.run([folder / "course"], capture_output=True)
+    assert done.returncode == 2 and b"needs a path in UTF-8" in done.stderr

@@ -1,20 +1,21 @@
 """The `decode-lite` command. A command's module is imported only when it runs."""
 
-import io
 import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
 
 from decode_lite.base.errors import PartError, UsageError
+from decode_lite.cli.encoding import adopt_utf8, spell_out_missing_characters
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run one command and return its exit code."""
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="replace")  # A terminal that is not UTF-8 must not crash us.
-    words = list(sys.argv[1:] if argv is None else argv)
+    if os.name == "nt":
+        print("decode-lite: on Windows, run this inside WSL2 (`wsl --install`).", file=sys.stderr)
+        return 2
+    words = adopt_utf8() if argv is None else list(argv)
+    spell_out_missing_characters()
     if words[:2] == ["hook", "run"] and words[2:] not in (["-h"], ["--help"]):
         return int(import_module("decode_lite.cli.hook").run())  # No flag may make it exit with 2.
     from decode_lite.cli.parser import build_parser

@@ -1,0 +1,60 @@
+"""Work in UTF-8 under any locale, and speak to the terminal in its own encoding."""
+
+import codecs
+import io
+import locale
+import os
+import sys
+
+_PLAIN = {"✓": "[ok]", "✗": "[X]", "○": "[ ]", "·": "-", "…": "...", "’": "'"}
+_UTF8_LOCALE = "en_US.UTF-8" if sys.platform == "darwin" else "C.UTF-8"
+
+
+def adopt_utf8() -> list[str]:
+    """Put this process and its children in UTF-8, and return the command's arguments."""
+    terminal = codecs.lookup(locale.getencoding()).name
+    if sys.getfilesystemencoding() != "utf-8":  # Python settles that as it starts.
+        os.execv(sys.executable, [sys.executable, "-Xutf8", *map(_as_given, sys.orig_argv[1:])])
+    if terminal == "utf-8":
+        return sys.argv[1:]
+    # Like Python, we take the C locale for a UTF-8 terminal unless we are told otherwise.
+    is_unset = terminal == "ascii" and os.environ.get("PYTHONUTF8") != "0"
+    if not (is_unset or os.environ.get("PYTHONIOENCODING")):
+        for stream in (sys.stdin, sys.stdout, sys.stderr):
+            if isinstance(stream, io.TextIOWrapper):
+                stream.reconfigure(encoding=terminal, errors=stream.errors)
+    os.environ.update(LC_ALL=_UTF8_LOCALE, PYTHONUTF8="1")
+    return [_as_meant(word, terminal) for word in sys.argv[1:]]
+
+
+def spell_out_missing_characters() -> None:
+    """Print a stand-in for what the terminal lacks, so that ✓ and ✗ do not both become `?`."""
+    codecs.register_error("stand-in", _stand_in)
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="stand-in")
+
+
+def _stand_in(error: UnicodeError) -> tuple[str, int]:
+    assert isinstance(error, UnicodeEncodeError)
+    missing = error.object[error.start]
+    return _PLAIN.get(missing) or ascii(missing)[1:-1], error.start + 1
+
+
+def _as_given(word: str) -> bytes:
+    """An argument's bytes. Under EUC-KR, C decodes 0x80 to 0x9F and Python cannot encode them."""
+    return b"".join(c.encode("latin-1") if "\x80" <= c <= "\x9f" else os.fsencode(c) for c in word)
+
+
+def _as_meant(word: str, terminal: str) -> str:
+    """What was typed in the terminal's encoding, unless those very bytes name a file."""
+    steps = os.fsencode(word).split(b"/")
+    foreign = next((i for i, step in enumerate(steps) if not _is_utf8(step)), None)
+    if foreign is None or os.access(b"/".join(steps[: foreign + 1]), os.F_OK):
+        return word
+    texts = (step.decode("utf-8" if _is_utf8(step) else terminal, "replace") for step in steps)
+    return "/".join(texts)
+
+
+def _is_utf8(data: bytes) -> bool:
+    return data.decode(errors="ignore").encode() == data
