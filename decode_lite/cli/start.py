@@ -29,9 +29,11 @@ def _describe(report: Report, folder: Path) -> Iterator[str]:
     for name in report.files(Outcome.REPLACED):
         yield f"Updated {name}."
     for name in report.files(Outcome.MERGED):
-        yield f"Updated {name} and kept your cells. The old one is {report.backups / name}."
+        yield f"Updated {name} and kept your cells."
     for name in report.files(Outcome.KEPT):
         yield f"Kept your {name}. The new version is beside it, as {Path(name).name}.new."
+    if report.backups.exists():
+        yield f"Your files as they were before are in {report.backups}."
     if outdated := report.files(Outcome.OUTDATED):
         yield f"The course has a newer version of: {', '.join(outdated)}."
         command = "./course" if (bundled_course() / "course").is_file() else "decode-lite"

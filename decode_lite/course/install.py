@@ -9,6 +9,7 @@ from typing import Any
 
 from decode_lite.base.errors import UsageError
 from decode_lite.base.text import read_text, write_atomic
+from decode_lite.course.exercises import UNITS
 from decode_lite.course.merge import fingerprints, is_unchanged, merge
 from decode_lite.course.notebook_files import course_files, digest, dump, parse
 
@@ -61,7 +62,8 @@ def install(source: Path, target: Path, *, update: bool = False) -> Report:
         return _install(source, target, update)
     except OSError as error:
         cause = f"{error.strerror}: {error.filename}"
-        raise UsageError(f"Cannot put the course in {target} ({cause}). Choose another.") from None
+        advice = "Correct that and run this again, or choose another folder."
+        raise UsageError(f"Cannot put the course in {target} ({cause}). {advice}") from None
 
 
 def _install(source: Path, target: Path, update: bool) -> Report:
@@ -71,7 +73,7 @@ def _install(source: Path, target: Path, update: bool) -> Report:
         name, new = path.relative_to(source).as_posix(), path.read_bytes()
         outcome = _add(target / name, given.get(name, {}), new)
         if update and outcome is Outcome.OUTDATED:
-            outcome = _refresh(target / name, given.get(name, {}), new, report.backups / name)
+            outcome = _refresh(target, name, given.get(name, {}), new, report.backups)
         report.outcomes[name] = outcome
         if outcome is not Outcome.OUTDATED and given.get(name) != (entry := _entry(path, new)):
             given[name] = entry  # Saved file by file, so that an interrupted run can go on.
@@ -89,29 +91,29 @@ def _add(path: Path, given: Entry, new: bytes) -> Outcome:
     return Outcome.OUTDATED
 
 
-def _refresh(path: Path, given: Entry, new: bytes, backup: Path) -> Outcome:
-    old = path.read_bytes()
-    outcome, data = _refreshed(path, old, given, new)
-    if outcome is Outcome.MERGED:
-        write_atomic(backup, old)
-    elif outcome is Outcome.KEPT:
-        path = path.with_name(f"{path.name}.new")
-        if path.exists():
-            write_atomic(backup.with_name(path.name), path.read_bytes())
+def _refresh(target: Path, name: str, given: Entry, new: bytes, backups: Path) -> Outcome:
+    outcome, data = _refreshed(name, (target / name).read_bytes(), given, new)
+    if outcome is Outcome.KEPT:
+        name += ".new"
+    # Even a notebook that was only run has outputs, which a paid model may have made.
+    path = target / name
+    if path.exists() and digest(old := path.read_bytes()) != given.get("digest"):
+        write_atomic(backups / name, old)
     write_atomic(path, data)
     return outcome
 
 
-def _refreshed(path: Path, old: bytes, given: Entry, new: bytes) -> tuple[Outcome, bytes]:
+def _refreshed(name: str, old: bytes, given: Entry, new: bytes) -> tuple[Outcome, bytes]:
     if digest(old) == given.get("digest"):
         return Outcome.REPLACED, new
     try:
-        mine, edition = parse(old, path), parse(new, path)
+        mine, edition = parse(old, name), parse(new, name)
     except UsageError:  # Only notebooks can be merged.
         return Outcome.KEPT, new
     if is_unchanged(mine, given.get("cells", {})):
         return Outcome.REPLACED, new
-    return Outcome.MERGED, dump(merge(mine, given.get("cells", {}), edition))
+    exercises = {each for unit in UNITS.values() if unit.path == name for each in unit.names}
+    return Outcome.MERGED, dump(merge(mine, given.get("cells", {}), edition, exercises))
 
 
 def _entry(path: Path, data: bytes) -> Entry:

@@ -7,7 +7,7 @@ from nbformat.v4 import new_code_cell, new_notebook, new_output
 from decode_lite.base.errors import UsageError
 from decode_lite.course.install import MANIFEST, Outcome, install
 
-NAME = "notebooks/01.ipynb"
+NAME = "notebooks/01-the-loop.ipynb"
 FIRST = {"intro": "# old", "answer": "def f(): ...", "gone": "# gone", "end": "check(f)"}
 SECOND = {"intro": "# new", "more": "# more", "answer": "def f(x): ...", "end": "check(f)"}
 
@@ -52,8 +52,11 @@ def test_a_notebook_that_was_only_run_is_replaced(source, work):
     notebook.cells[0].outputs = [new_output("stream", text="hello")]
     notebook.cells.append(new_code_cell(""))
     nbformat.write(notebook, work / NAME)
-    assert set(install(source, work, update=True).outcomes.values()) == {Outcome.REPLACED}
+    report = install(source, work, update=True)
+    assert set(report.outcomes.values()) == {Outcome.REPLACED}
     assert sources(work) == list(SECOND.values())
+    assert [path.name for path in report.backups.rglob("*.*")] == ["01-the-loop.ipynb"]
+    assert b"hello" in (report.backups / NAME).read_bytes()
 
 
 def test_an_update_keeps_edited_and_added_cells_and_a_backup(source, work):
@@ -73,6 +76,17 @@ def test_an_answer_whose_id_was_lost_still_takes_the_place_of_its_stub(source, w
     save(work, {"a": "# old", "b": "def f(): return 1", "c": "check(f)"})
     install(source, work, update=True)
     assert sources(work) == ["# new", "# more", "def f(): return 1", "check(f)"]
+
+
+def test_a_split_puts_no_blank_below_its_answer_and_a_new_exercise_arrives(source, tmp_path):
+    save(source, {"both": "def describe(): ...\ndef dispatch(): ...", "third": "def old(): ..."})
+    install(source, work := tmp_path / "work")
+    mine = {"both": "def describe(): 1\ndef dispatch(): 2", "third": "def old(): 3"}
+    save(work, mine)
+    half = "import json\n@cache\ndef dispatch():\n    ...\n"
+    save(source, {"both": "def describe(): ...", "half": half, "third": "def agent_loop(): ..."})
+    install(source, work, update=True)
+    assert sources(work) == [mine["both"], "import json", "def agent_loop(): ...", mine["third"]]
 
 
 @pytest.mark.parametrize("manifest", [b"", b"[]", b'{"version": 1, "files": {"a": 1}}'])
