@@ -1,6 +1,8 @@
 """The students' bundle: a folder that works by itself, made from a list of what may be in it."""
 
 import asyncio
+import posixpath
+import re
 import tempfile
 from collections.abc import Collection, Mapping
 from importlib.metadata import distribution
@@ -19,6 +21,9 @@ Bundle = dict[str, bytes]
 PROJECT = ("course", "pyproject.toml", "uv.lock", "scripts/get_uv.py", "LICENSE")
 _OTHERS = ("conftest.py", ".gitignore", ".gitattributes", ".devcontainer/devcontainer.json")
 _FOR_STAFF = ("docs/instructors.md", "docs/grading.md")
+_GLOSSARY = "notebooks/glossary.md"
+# Quoted code is matched first, to pass over it. `tools[name](path)` in a cell is no link either.
+_LINK = re.compile(r"(?s)```.*?```|`[^`\n]*`|(?<![!\w\])])\[([^][\n]+)]\(([\w./-]+)(?:#\S*?)?\)")
 
 
 def student_files(source: Path, through: str | None = None) -> Bundle:
@@ -36,18 +41,34 @@ def student_files(source: Path, through: str | None = None) -> Bundle:
     if (source / "solutions").is_dir():  # Someone may have tried a lab in the starter itself.
         blank = {path.as_posix(): data for path, data in derive(source).items()}
         files = {name: blank.get(name, data) for name, data in files.items()}
-    return files | {"README.md": _readme(units).encode()}
+    files["README.md"] = _readme(units).encode()
+    present = {place.as_posix() for name in files for place in (Path(name), *Path(name).parents)}
+    return {name: _unlinked(name, data, present) for name, data in files.items()}
 
 
 def _is_given(name: str, units: Collection[Unit]) -> bool:
     path = Path(name)
-    if path.parts[0] in ("notebooks", "labs"):
+    if path.parts[0] == "docs" and path.stem in UNITS:
+        return UNITS[path.stem] in units
+    if path.parts[0] in ("notebooks", "labs") and name != _GLOSSARY:
         homes = [Path(unit.path).parent for unit in units]
         extras = [home / folder for home in homes for folder in ("figures", "starter")]
         return any(unit.path == name for unit in units) or any(map(path.is_relative_to, extras))
     if path.parts[0] in ("decode_lite", "docs"):
         return name not in _FOR_STAFF and "__pycache__" not in path.parts
-    return name in PROJECT + _OTHERS
+    return name in (*PROJECT, *_OTHERS, _GLOSSARY)
+
+
+def _unlinked(name: str, data: bytes, present: set[str]) -> bytes:
+    """A page or notebook, with each link to something that is left out reduced to its words."""
+
+    def checked(link: re.Match[str]) -> str:
+        target = posixpath.normpath(posixpath.join(posixpath.dirname(name), link[2] or "."))
+        return link[0] if target in present else link[1]
+
+    # The grader takes a changed paragraph of a lab for a part of the student's answer.
+    is_prose = name.startswith(("docs/", "notebooks/")) and name.endswith((".md", ".ipynb"))
+    return _LINK.sub(checked, data.decode()).encode() if is_prose else data
 
 
 def _tracked(checkout: Path) -> dict[str, Path]:

@@ -53,5 +53,11 @@ def test_jupyterlab_is_private_quiet_and_uses_our_kernel(lab):
     kernels = json.load(fetch(f"{api}/kernelspecs?{url.query}"))["kernelspecs"]
     assert kernels["python3"]["spec"]["argv"][0] == sys.executable
     assert b"apputils-extension:announcements" in fetch(url.geturl()).read()
+    settings = f"http://{url.netloc}/lab/api/settings/@jupyterlab/docmanager-extension:plugin"
+    found = json.load(fetch(f"{settings}?{url.query}"))
+    assert found["schema"]["properties"]["defaultViewers"]["default"]["markdown"].endswith(
+        "Preview"
+    )
+    assert found["settings"] == {}  # It is a default, and none of the user's own settings.
     server.send_signal(signal.SIGINT)
     assert server.wait(30) == 130

@@ -48,6 +48,7 @@ def clone(tmp_path_factory):
     shutil.copytree(ROOT, root, ignore=leave)
     run("git", "init", "-q", cwd=root)
     (root / "docs/link.md").symlink_to(MASTER)
+    (root / "notebooks/glossary.md").touch()
     run("git", "add", ".", cwd=root)
     for name in STRAYS:
         (root / name).write_text("secret = 1\n", encoding="utf-8")
@@ -81,6 +82,10 @@ def text(path):
     return strings(json.loads(raw)) if path.suffix in (".ipynb", ".json") else raw
 
 
+def prose(path):
+    return re.sub(r"(?s)```.*?```|`[^`\n]*`", "", text(path))
+
+
 def test_the_bundle_holds_the_course_and_no_lab_answer_or_stray_file(release, tmp_path):
     assert release(tmp_path / "out") == 0
     files = files_in(tmp_path / "out")
@@ -101,6 +106,20 @@ def test_through_leaves_out_the_later_units(release, tmp_path):
     notebooks = {name for name in files_in(tmp_path / "out") if name.endswith(".ipynb")}
     assert notebooks == {UNITS[name].path for name in ("01", "02", "lab-01")}
     assert "lab-02" not in text(tmp_path / "out/README.md")
+
+
+@pytest.mark.parametrize(("through", "has_lab_4"), [("01", False), ("lab-04", True)])
+def test_a_release_has_the_glossary_and_no_dead_link(release, tmp_path, through, has_lab_4):
+    assert release(tmp_path / "out", "--through", through) == 0
+    files = files_in(tmp_path / "out")
+    assert "notebooks/glossary.md" in files and ("docs/lab-04.md" in files) == has_lab_4
+    links = [
+        path.parent / target
+        for name, path in files.items()
+        if path.suffix in (".md", ".ipynb") and not name.startswith("decode_lite/")
+        for target in re.findall(r"(?<!\w)\[[^]\n]*\]\(([\w./-]+)[#)]", prose(path))
+    ]
+    assert links and [link for link in links if not link.exists()] == []
 
 
 @pytest.mark.parametrize(
@@ -224,8 +243,7 @@ def test_the_workflow_grades_a_repository_and_writes_a_summary(tmp_path):
 
 
 def test_the_guides_commands_use_flags_that_exist():
-    lines = re.findall(
-        r"(?m)^\./course ((?:release|grade) [^#\n]*)", text(ROOT / "docs/instructors.md")
-    )
+    guides = text(ROOT / "docs/instructors.md") + text(ROOT / "docs/grading.md")
+    lines = re.findall(r"(?m)^\./course ((?:release|grade) [^#\n]*)", guides)
     commands = {build_parser().parse_args(shlex.split(line)).command for line in lines}
     assert commands == {"release", "grade"}
