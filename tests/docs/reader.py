@@ -10,7 +10,6 @@ import socket
 import subprocess
 import sys
 import time
-from contextlib import suppress
 
 import nbformat
 
@@ -53,8 +52,7 @@ class Reader:
             "UV_OFFLINE": "1",
             "STAND_IN_MODAL": str(folder / "modal"),
             "ANTHROPIC_BASE_URL": provider.url,
-            "OPENAI_BASE_URL": provider.url + "/v1",
-            "GOOGLE_GEMINI_BASE_URL": provider.url,
+            "ANTHROPIC_API_KEY": "made-up",
             # The stand-in is no proxy, so whatever looks for the internet fails at once.
             "https_proxy": provider.url,
             "no_proxy": "127.0.0.1",
@@ -149,11 +147,11 @@ class Reader:
         self._expect(command, process, log, 130)
 
     def _expect(self, command, process, log, code):
-        with suppress(subprocess.TimeoutExpired):
+        try:
             process.wait(PATIENCE_S)
-        _kill(process)
+        finally:
+            _kill(process)
         said = log.read_text("utf-8", "replace")
-        print(f"$ {command}\n{said}")
         assert process.returncode == code, f"{command}\nexited {process.returncode}:\n{said}"
         assert "Traceback (most recent" not in said, f"{command}\n{said}"
 

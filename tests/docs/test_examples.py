@@ -22,6 +22,8 @@ WITH_EXAMPLES = [
 
 @pytest.fixture
 def reader(tmp_path, project, engine, collector):  # noqa: F811
+    # Loading plugins is most of the time of each of the agents' many test runs.
+    (project / "pytest.ini").write_bytes(b"[pytest]\naddopts = --disable-plugin-autoload\n")
     hosted = shutil.copytree(committed(project), tmp_path / "hosted/repository")
     with ProviderServer(Says("Done.")) as provider, serving(hosted) as address:
         reader = Reader(tmp_path, project, provider, collector, f"http://{address}")
