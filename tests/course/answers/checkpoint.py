@@ -79,6 +79,19 @@ def wrong_unstages(project):
     return lambda: (undo(), git(project, "reset"))
 
 
+def wrong_saves_ignored_files(project):
+    undo, saved = (
+        right_plumbing(project),
+        {path: path.read_bytes() for path in project.glob("*.env")},
+    )
+    return lambda: (undo(), [path.write_bytes(data) for path, data in saved.items()])
+
+
+def wrong_forgets_modes(project):
+    undo = right_plumbing(project)
+    return lambda: (undo(), [path.chmod(0o644) for path in project.glob("*.sh")])
+
+
 EXPECT = {
     "wrong_checkout_dot": "'tmp/junk.py' exists",
     "wrong_hard_reset": "Save the working tree itself",
@@ -86,4 +99,6 @@ EXPECT = {
     "wrong_cleans_ignored_files": "neither restored nor removed",
     "wrong_stays_on_the_new_branch": "the branch 'attempt'",
     "wrong_unstages": "staged for 'app.py'",
+    "wrong_saves_ignored_files": "no `add -f`",
+    "wrong_forgets_modes": "bytes and its mode",
 }

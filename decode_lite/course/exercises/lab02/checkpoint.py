@@ -22,37 +22,31 @@ _JUNK = ("write", "tmp/junk.py", "the agent's junk\n")
 _MINE = ("write", "app.py", "the user's edit\n")
 _STAGE = ("git", "add", "-A")
 _COMMIT = ("git", "commit", "-m", "Try something")
+_BYTES = "Git has no copy of an untracked file until you make one. Keep its exact bytes."
+_MODE = "A file is its bytes and its mode. A git tree records both."
 
 
-def _case(what: str, user: list[Step], agent: list[Step], idea: str) -> Case:
-    return {"what": what, "user": user, "agent": agent, "idea": idea}
+def _case(
+    what: str, user: list[Step], agent: list[Step], idea: str, by_file: dict[str, str] | None = None
+) -> Case:
+    return {"what": what, "user": user, "agent": agent, "idea": idea, "by_file": by_file or {}}
 
 
 def cases(rng: Random) -> list[Case]:
+    # Each case costs some twenty runs of git, so changes to unrelated files share one.
     return [
         _case(
-            "the agent edits one file and deletes a folder",
+            "the agent edits one file, deletes a folder and creates a file",
             [],
-            [_EDIT, ("delete", "docs/guide.md"), ("rmdir", "docs")],
+            [_EDIT, ("delete", "docs/guide.md"), ("rmdir", "docs"), _JUNK],
             "Every saved file must be written back, even if its folder is gone.",
-        ),
-        _case(
-            "the agent creates a file",
-            [],
-            [_JUNK],
-            "Writing old files back removes nothing. A new file is untracked, and has to go.",
+            {_JUNK[1]: "Writing old files back removes nothing. A new file has to go."},
         ),
         _case(
             "the agent renames a file with `git mv`, and stages an edit",
             [],
             [("git", "mv", "run.sh", "go.sh"), _EDIT, _STAGE],
             "The index now holds the agent's version, and `git clean` spares what is in the index.",
-        ),
-        _case(
-            "the agent commits its changes",
-            [],
-            [_EDIT, _JUNK, _STAGE, _COMMIT],
-            "HEAD is now the agent's commit, so it cannot tell you how things were.",
         ),
         _case(
             "the user has an uncommitted edit and a deletion, and the agent changes both files",
@@ -63,8 +57,9 @@ def cases(rng: Random) -> list[Case]:
         _case(
             "the user staged one edit and then made another, and the agent commits over both",
             [("write", "app.py", "the user's staged edit\n"), _STAGE, _MINE],
-            [_EDIT, _STAGE, _COMMIT],
+            [_EDIT, _JUNK, _STAGE, _COMMIT],
             "The index and the working tree held different versions. Save each of them.",
+            {_JUNK[1]: "HEAD is now the agent's commit, so it cannot tell you how things were."},
         ),
         _case(
             "the user has staged a rename, and the agent discards it with `git reset --hard`",
@@ -73,28 +68,26 @@ def cases(rng: Random) -> list[Case]:
             "A staged rename is in no commit. Save the files as they are, not as HEAD has them.",
         ),
         _case(
-            "the user has an untracked binary file, which the agent overwrites",
-            [("write", "logo.png", "\x89PNG\r\n\x00\xff")],
-            [("write", "logo.png", "the agent's logo\n")],
-            "Git has no copy of an untracked file until you make one. Keep its exact bytes.",
-        ),
-        _case(
-            "the user has files with odd names, which the agent deletes",
-            [("write", name, "the user's file\n") for name in _ODD],
-            [*(("delete", name) for name in _ODD), ("write", "새 파일.txt", "junk\n")],
+            "the agent spoils the user's binary file, executable script and files with odd names",
+            [
+                ("write", "logo.png", "\x89PNG\r\n\x00\xff"),
+                ("chmod", "run.sh"),
+                *(("write", name, "the user's file\n") for name in _ODD),
+            ],
+            [
+                ("write", "logo.png", "the agent's logo\n"),
+                ("chmod", "app.py"),
+                *(("delete", name) for name in ("run.sh", *_ODD)),
+                ("write", "새 파일.txt", "junk\n"),
+            ],
             "Git quotes odd names in its lists. With `-z` it prints them as they are, NUL between.",
-        ),
-        _case(
-            "the user made one file executable, and the agent deletes it and marks another",
-            [("chmod", "run.sh")],
-            [("delete", "run.sh"), ("chmod", "app.py")],
-            "A file is its bytes and its mode. A git tree records both.",
+            {"logo.png": _BYTES, "run.sh": _MODE, "app.py": _MODE},
         ),
         _case(
             "the agent changes one ignored file and creates another",
             [("write", "my.env", "old\n")],
             [_EDIT, ("write", "my.env", "new\n"), ("write", "more.env", "new\n")],
-            "Ignored files are neither restored nor removed. `git clean -x` would remove them.",
+            "Ignored files are neither restored nor removed: no `add -f`, and no `clean -x`.",
         ),
         _case(
             "the agent rewrites .gitignore, which hides its junk and exposes the user's my.env",
@@ -139,10 +132,21 @@ def _play(steps: list[Step], project: Path, checkpoint: Any) -> None:
 
 
 def _state(project: Path) -> dict[str, Any]:
-    commit, branch = git(project, "rev-parse", "HEAD", "--abbrev-ref", "HEAD").split()
-    entries = git(project, "ls-files", "--stage", "-z").split("\0")[:-1]
-    index = {name: entry for entry, name in (line.split("\t", 1) for line in entries)}
-    return {"files": files_in(project), "index": index, "commit": commit, "branch": branch}
+    """The files, HEAD, and where the index differs from HEAD, from one run of git."""
+    options = ("--porcelain=v2", "--branch", "--no-renames", "--untracked-files=no", "-z")
+    headers, index = {}, {}
+    for line in git(project, "--no-optional-locks", "status", *options).split("\0")[:-1]:
+        if line.startswith("#"):
+            _, key, value = line.split(" ", 2)
+            headers[key] = value
+        elif line.startswith("u"):
+            index[line.split(" ", 10)[-1]] = "unmerged"
+        else:
+            _, change, _, _, mode, _, _, blob, name = line.split(" ", 8)
+            if change[0] != "." or change == ".A":  # The second is what `add -N` leaves.
+                index[name] = f"{mode} {blob}"
+    head = {"commit": headers["branch.oid"], "branch": headers["branch.head"]}
+    return {"files": files_in(project), "index": index, **head}
 
 
 def probe(checkpoint: Any, case: Case) -> Any:
@@ -162,24 +166,26 @@ def probe(checkpoint: Any, case: Case) -> Any:
     return seen | {"ignored": ignored, "after": _state(project)}
 
 
-def _file_difference(due: dict[str, Any], found: dict[str, Any]) -> str | None:
+def _file_difference(due: dict[str, Any], found: dict[str, Any]) -> tuple[str, str] | None:
+    """The first file that differs, and how."""
     for name in sorted(due.keys() | found.keys()):
         if name not in found:
-            return f"{name!r} is missing"
+            return name, "is missing"
         if name not in due:
-            return f"{name!r} exists, and should not"
+            return name, "exists, and should not"
         if found[name][0] != due[name][0]:
             held, wanted = (file[name][0].encode("latin-1")[:60] for file in (found, due))
-            return f"{name!r} holds {held!r}; expected {wanted!r}"
+            return name, f"holds {held!r}; expected {wanted!r}"
         if found[name][1] != due[name][1]:
-            return f"{name!r} has {'gained' if found[name][1] else 'lost'} its executable bit"
+            return name, f"has {'gained' if found[name][1] else 'lost'} its executable bit"
     return None
 
 
 def _git_difference(due: dict[str, Any], found: dict[str, Any]) -> tuple[str, str] | None:
     """What differs in HEAD or the index, and the idea behind it."""
     if found["branch"] != due["branch"]:
-        where = "no branch" if found["branch"] == "HEAD" else f"the branch {found['branch']!r}"
+        is_detached = found["branch"] == "(detached)"
+        where = "no branch" if is_detached else f"the branch {found['branch']!r}"
         idea = "HEAD names a branch. `git symbolic-ref` reads that name, and sets it."
         return f"HEAD is on {where}; expected {due['branch']!r}", idea
     if found["commit"] != due["commit"]:
@@ -197,16 +203,17 @@ def judge(case: Case, seen: Any) -> str | None:
     if not seen["callable"]:
         return "What your checkpoint returned cannot be called.\nEnd with `return undo`, no `()`."
     disturbed = "taking the checkpoint disturbed the project: "
-    if fact := _file_difference(before["files"], seen["taken"]["files"]):
+    if found := _file_difference(before["files"], seen["taken"]["files"]):
         idea = "The agent needs the files as they are: no stash, and no copies among them."
-        return f"{given}{disturbed}{fact}.\n{idea}"
+        return f"{given}{disturbed}{found[0]!r} {found[1]}.\n{idea}"
     if found := _git_difference(before, seen["taken"]):
         idea = "`git add` changes the index and `git commit` moves the branch. Leave both as found."
         return f"{given}{disturbed}{found[0]}.\n{idea}"
     if "raised" in seen:
         return f"{given}your undo() raised {seen['raised']}\nThis case's idea: {case['idea']}"
-    if fact := _file_difference(before["files"] | seen["ignored"], seen["after"]["files"]):
-        return f"{given}after undo(), {fact}.\n{case['idea']}"
+    if found := _file_difference(before["files"] | seen["ignored"], seen["after"]["files"]):
+        idea = case["by_file"].get(found[0], case["idea"])
+        return f"{given}after undo(), {found[0]!r} {found[1]}.\n{idea}"
     if found := _git_difference(before, seen["after"]):
         return f"{given}after undo(), the files are right, but {found[0]}.\n{found[1]}"
     return None

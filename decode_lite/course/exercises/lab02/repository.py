@@ -1,17 +1,28 @@
 """The repositories that the lab's probes build and read."""
 
 import os
+import shutil
 import tempfile
+from functools import cache
 from pathlib import Path
 
-from decode_lite.course.repositories import isolate_git, start_repository
+from decode_lite.course.repositories import git, isolate_git, start_repository
 
 
 def probe_project(files: dict[str, str]) -> Path:
     """A repository of these files. Only for a probe: it resets the process's git environment."""
     project = Path(tempfile.mkdtemp()) / "my project"
     isolate_git(project)
-    for name, text in files.items():
+    # Copying a repository is quicker than starting one. The reset gives it files and a true index.
+    shutil.copytree(_original(tuple(files.items())) / ".git", project / ".git")
+    git(project, "reset", "--hard")
+    return project
+
+
+@cache
+def _original(files: tuple[tuple[str, str], ...]) -> Path:
+    project = Path(tempfile.mkdtemp())
+    for name, text in files:
         write(project / name, text)
     start_repository(project)
     return project

@@ -57,10 +57,8 @@ def cases(rng: Random) -> list[Case]:
             "Your copy is the only one left by then. Write it back in a `finally`.",
         ),
     ]
-    return [
-        {"what": what, "notes": notes, "idea": idea, "fails": "undo fails" in what}
-        for what, notes, idea in rows
-    ]
+    made = [dict(zip(("what", "notes", "idea"), row, strict=True), fails=False) for row in rows]
+    return [*made[:-1], made[-1] | {"fails": True}]
 
 
 def show(case: Case) -> str:
