@@ -30,6 +30,11 @@ wrong_tests_unprotected = right_plain.replace("Do not edit the tests.", "Use the
 wrong_uncheckable = right_plain.replace("`python -m pytest -q` exits with 0.", "The code is good.")
 wrong_bare_command = right_plain.replace(" exits with 0.", "")
 
+right_short_role = right_plain.replace(
+    "You repair bugs in a small Python project.", "You fix bugs."
+)
+
+
 EXPECT = {
     "wrong_bare_command": "what it must do",
     "wrong_no_headings": "no heading `# Role`",

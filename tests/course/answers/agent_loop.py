@@ -58,6 +58,15 @@ async def wrong_compares_with_a_list(task, ask, run):
     return [*history, reply]
 
 
+async def wrong_waits_for_words(task, ask, run):
+    history = [Prompt(task)]
+    while True:
+        history.append(reply := await ask(history))
+        if reply.text and not reply.calls:
+            return history
+        history += [await run(call) for call in reply.calls]
+
+
 EXPECT = {
     "wrong_compares_with_a_list": "never equals []",
     "wrong_forgets_reply": "its own replies",
@@ -65,4 +74,5 @@ EXPECT = {
     "wrong_stops_at_words": "Stop only at a reply with no calls",
     "wrong_drops_the_answer": "final answer belongs",
     "wrong_plain_string": "Prompt(task)",
+    "wrong_waits_for_words": "no calls and no text",
 }

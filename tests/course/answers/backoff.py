@@ -58,6 +58,10 @@ def wrong_jitter_on_top(failures, base_s, cap_s, draw):
     return ceiling(failures, base_s, cap_s) + draw()
 
 
+def wrong_rounds(failures, base_s, cap_s, draw):
+    return round(right_bounded_exponent(failures, base_s, cap_s, draw), 3)
+
+
 EXPECT = {
     "wrong_jitter_on_top": "The ceiling here is",
     "wrong_linear": "linear",
@@ -69,4 +73,5 @@ EXPECT = {
     "wrong_full_jitter": "half the ceiling",
     "wrong_waits_at_the_start": "Nothing has failed",
     "wrong_stops_doubling_early": "stopped after 9 doublings",
+    "wrong_rounds": "Do not round",
 }

@@ -37,9 +37,24 @@ def wrong_python_only(report, files):
     return found(report, files, pattern=r"(\w+\.py):(\d+)")
 
 
+def wrong_small_letters_only(report, files):
+    return list(dict.fromkeys(found(report, files, pattern=r"([\w./-]+\.[a-z]+):(\d+)")))
+
+
+def wrong_digits_end_a_path(report, files):
+    return found(report, files, pattern=r"([\w./-]+\.\w+):(\d+)")
+
+
+def wrong_strips_the_file(report, files):
+    return right_pattern(report, {path: text.strip() for path, text in files.items()})
+
+
 EXPECT = {
     "wrong_repeats": "Each once",
     "wrong_split": "splitlines",
     "wrong_line_zero": "no line 0",
     "wrong_python_only": "A path can hold",
+    "wrong_small_letters_only": "Capitals",
+    "wrong_digits_end_a_path": "no path",
+    "wrong_strips_the_file": "Blank lines count",
 }

@@ -52,6 +52,16 @@ def wrong_one_path(workspace, command, read_only):
     return _argv(workspace, command, read_only, before=["--bind", str(workspace)])
 
 
+def wrong_always_mounts_usr(workspace, command, read_only):
+    return _argv(workspace, command, sorted({"/usr", *read_only}))
+
+
+def wrong_splits_at_spaces(workspace, command, read_only):
+    return _argv(
+        workspace, command, [], before=" ".join(f"--ro-bind {p} {p}" for p in read_only).split()
+    )
+
+
 EXPECT = {
     "wrong_whole_disk": "does not keep a secret",
     "wrong_writable_system": "can write to the host's /usr",
@@ -61,4 +71,6 @@ EXPECT = {
     "wrong_splits_the_command": "as one item",
     "wrong_option_and_value_together": "separate item",
     "wrong_one_path": "needs two paths",
+    "wrong_always_mounts_usr": "host's /usr, which",
+    "wrong_splits_at_spaces": "even with a space",
 }

@@ -38,9 +38,30 @@ def wrong_no_note(text, max_lines, max_bytes):
     return right_shrinking(text, max_lines, max_bytes).replace(" ...CUT... ", "")
 
 
+def wrong_quarters(text, max_lines, max_bytes):
+    return right_two_passes(
+        text, max_lines, max_bytes // 2 if len(text.encode()) > max_bytes else max_bytes
+    )
+
+
+def wrong_token_end(text, max_lines, max_bytes):
+    capped = right_two_passes(text, max_lines, max_bytes)
+    return text if capped == text else f"{capped[: len(capped) // 2]}[cut]{text[-9:]}"
+
+
+def wrong_rounds_up(text, max_lines, max_bytes):
+    lines = text.splitlines()
+    if len(lines) > max_lines:
+        text = "\n".join([*lines[: (max_lines + 1) // 2], "[cut]", *lines[-max_lines // 2 :]])
+    return right_two_passes(text, 1000, max_bytes)
+
+
 EXPECT = {
     "wrong_head_only": "the end must survive",
     "wrong_lines_only": "A few lines can be huge",
     "wrong_counts_letters": "letters, not bytes",
     "wrong_no_note": "no note",
+    "wrong_quarters": "of the start",
+    "wrong_token_end": "of the end",
+    "wrong_rounds_up": "round a half down",
 }

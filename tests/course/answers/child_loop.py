@@ -14,10 +14,10 @@ async def right_take_first(ask, budget, max_own):
 
 async def right_counting(ask, budget, max_own):
     report, sent = None, 0
-    while not report and sent < max_own and budget.left > 1:
+    while report is None and sent < max_own and budget.left > 1:
         budget.left, sent = budget.left - 1, sent + 1
         report = await ask()
-    return report or "[unfinished]"
+    return "[unfinished]" if report is None else report
 
 
 async def wrong_pays_afterwards(ask, budget, max_own):
@@ -67,6 +67,13 @@ async def wrong_waits_for_a_string(ask, budget, max_own):
     return report if isinstance(report := ask(), str) else "[unfinished]"
 
 
+async def wrong_empty_is_no_report(ask, budget, max_own):
+    async def truthy():
+        return await ask() or None
+
+    return await right_take_first(truthy, budget, max_own)
+
+
 EXPECT = {
     "wrong_waits_for_a_string": "Is it `await ask()`",
     "wrong_pays_afterwards": "Leave no `await` between",
@@ -76,4 +83,5 @@ EXPECT = {
     "wrong_not_awaited": "await ask()",
     "wrong_hides_errors": "you hid the error",
     "wrong_takes_turns": "took turns",
+    "wrong_empty_is_no_report": "still a report",
 }

@@ -45,6 +45,15 @@ def wrong_value_error(root, path):
     return root.resolve() / (root / path).resolve().relative_to(root.resolve())
 
 
+def wrong_tidies_first(root, path):
+    return right_pathlib(root, os.path.normpath(path))
+
+
+def wrong_looks_for_two_dots(root, path):
+    target = (root / path).resolve()
+    return _inside(target, not os.path.relpath(target, root.resolve()).startswith(".."))
+
+
 EXPECT = {
     "wrong_never_resolves": "climbs out",
     "wrong_bans_dots": "stays inside",
@@ -52,4 +61,6 @@ EXPECT = {
     "wrong_ignores_links": "follow links",
     "wrong_unresolved_root": "Resolve it too",
     "wrong_value_error": "listen for PermissionError",
+    "wrong_tidies_first": "before the `..`",
+    "wrong_looks_for_two_dots": "start with two dots",
 }

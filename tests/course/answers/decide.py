@@ -1,4 +1,4 @@
-from decode_lite import Mode
+from decode_lite import Call, Mode
 from decode_lite.permissions import Decision, is_edit, is_read_only
 
 
@@ -39,9 +39,26 @@ def wrong_plan_cannot_read(call, rules, mode):
     return Decision.DENY if mode is Mode.PLAN else right_ladder(call, rules, mode)
 
 
+def wrong_all_but_bash_is_an_edit(call, rules, mode):
+    decision = right_ladder(call, rules, mode)
+    is_free = decision is Decision.ASK and mode is Mode.EDIT and call.name != "bash"
+    return Decision.ALLOW if is_free else decision
+
+
+def wrong_only_read_reads(call, rules, mode):
+    return right_ladder(Call("bash", {}) if call.name == "grep" else call, rules, mode)
+
+
+def wrong_any_deny_rule(call, rules, mode):
+    return Decision.DENY if rules.deny else right_ladder(call, rules, mode)
+
+
 EXPECT = {
     "wrong_bypass_first": "A deny rule comes first",
     "wrong_allow_beats_plan": "whatever an allow rule says",
-    "wrong_edit_mode_runs_commands": "A command still asks",
+    "wrong_edit_mode_runs_commands": "Anything else still asks",
     "wrong_plan_cannot_read": "Reading is free",
+    "wrong_all_but_bash_is_an_edit": "web_fetch",
+    "wrong_only_read_reads": "`is_read_only`",
+    "wrong_any_deny_rule": "No deny rule fits",
 }

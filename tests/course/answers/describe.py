@@ -26,7 +26,7 @@ def right_signature(function):
 
 def right_hints_and_defaults(f):
     hints = {k: v for k, v in get_type_hints(f).items() if k != "return"}
-    names = tuple(hints)[: len(hints) - len(f.__defaults__ or ())]
+    names = tuple(hints)[: f.__code__.co_argcount - len(f.__defaults__ or ())]
     return _schema(f, {k: {"type": TYPES[v], "title": k} for k, v in hints.items()}, names)
 
 
@@ -49,9 +49,32 @@ def wrong_bare_properties(function):
     return ToolSchema(function.__name__, function.__doc__, _properties(function))
 
 
+def wrong_first_line(function):
+    schema = right_signature(function)
+    return ToolSchema(schema.name, schema.description.splitlines()[0], schema.parameters)
+
+
+def wrong_requires_a_set(function):
+    return _schema(
+        function, _properties(function), {p.name for p in _params(function) if p.default is p.empty}
+    )
+
+
+def wrong_positional_only(function):
+    schema, names = right_signature(function), inspect.getfullargspec(function).args
+    return _schema(
+        function,
+        {name: _properties(function)[name] for name in names},
+        schema.parameters["required"],
+    )
+
+
 EXPECT = {
     "wrong_all_required": "has no default",
     "wrong_keeps_return": "none for the return type",
     "wrong_python_names": "JSON's names",
     "wrong_bare_properties": "one JSON object",
+    "wrong_first_line": "whole docstring",
+    "wrong_requires_a_set": "no sets",
+    "wrong_positional_only": "expected ['path', 'force']",
 }

@@ -62,6 +62,28 @@ async def wrong_table(call, tools):
     return await right_guard_first(call, {})
 
 
+async def _catching(errors, word, call, tools):
+    if call.name not in tools:
+        return _unknown(call, tools)
+    try:
+        return Result(call.id, await tools[call.name](**call.args))
+    except errors as error:
+        return Result(call.id, word(error), ok=False)
+
+
+async def wrong_lists_the_errors(call, tools):
+    return await _catching((OSError, TypeError, ValueError, KeyError), str, call, tools)
+
+
+async def wrong_first_argument(call, tools):
+    return await _catching(Exception, lambda error: str(error.args[0]), call, tools)
+
+
+async def wrong_strips(call, tools):
+    result = await right_guard_first(call, tools)
+    return Result(call.id, result.text.strip(), result.ok)
+
+
 EXPECT = {
     "wrong_table": "`tools` argument",
     "wrong_no_catch": "escaped",
@@ -70,4 +92,7 @@ EXPECT = {
     "wrong_name_for_id": "which call a result answers",
     "wrong_key_error_means_unknown": "The tool exists",
     "wrong_swallows_cancel": "Catch `Exception`",
+    "wrong_lists_the_errors": "Any `Exception`",
+    "wrong_first_argument": "`str(error)`",
+    "wrong_strips": "unchanged",
 }

@@ -42,10 +42,21 @@ def wrong_empties_the_inbox(inbox, history):
     return due
 
 
+def wrong_any_final_answer(inbox, history):
+    was_done = any(isinstance(m, Reply) and not m.calls for m in history)
+    return right_guards(inbox, history) or (inbox[:1] if was_done else [])
+
+
+def wrong_drops_repeats(inbox, history):
+    return list(dict.fromkeys(right_guards(inbox, history)))
+
+
 EXPECT = {
     "wrong_at_once": "still waits for its result",
     "wrong_after_any_result": "Two calls have one result",
     "wrong_follow_up_steers": "A follow-up waits",
     "wrong_all_follow_ups": "one at a time",
     "wrong_empties_the_inbox": "You changed the inbox",
+    "wrong_any_final_answer": "an earlier task",
+    "wrong_drops_repeats": "typed twice",
 }

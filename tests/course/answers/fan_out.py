@@ -38,19 +38,19 @@ async def right_workers(jobs, at_once):
 
 
 async def right_polling(jobs, at_once):
-    running = set()
+    running = []
 
     async def run(job):
         while len(running) >= at_once:
             await asyncio.sleep(0.01)
-        running.add(job)
+        running.append(job)
         try:
             return await job()
         finally:
             running.remove(job)
 
     ends = await asyncio.gather(*map(run, jobs), return_exceptions=True)
-    return [end if isinstance(end, str) else f"[failed: {end!r}]" for end in ends]
+    return [end if isinstance(end, str) else f"[failed: {end}]" for end in ends]
 
 
 async def wrong_one_by_one(jobs, at_once):
@@ -115,6 +115,24 @@ async def wrong_plain_with(jobs, at_once):
         return await asyncio.gather(*map(text_of, jobs))
 
 
+async def wrong_repr_of_the_error(jobs, at_once):
+    async def run(job):
+        try:
+            return await job()
+        except Exception as error:
+            return f"[failed: {error!r}]"
+
+    return await asyncio.gather(*map(limited(at_once, run), jobs))
+
+
+async def wrong_drops_empty_texts(jobs, at_once):
+    return [text for text in await right_semaphore(jobs, at_once) if text]
+
+
+async def wrong_keyed_by_job(jobs, at_once):
+    return await right_semaphore(list(dict.fromkeys(jobs)), at_once)
+
+
 EXPECT = {
     "wrong_plain_with": "Write `async with`",
     "wrong_no_star": "Unpack it",
@@ -129,4 +147,7 @@ EXPECT = {
     "wrong_job_not_called": "call it",
     "wrong_orphans": "went on after the cancel",
     "wrong_swallows_the_cancel": "never heard",
+    "wrong_repr_of_the_error": "exactly as",
+    "wrong_drops_empty_texts": "returns ''",
+    "wrong_keyed_by_job": "Go by position",
 }

@@ -1,6 +1,6 @@
 from dataclasses import replace
 
-from decode_lite import Reply, Result
+from decode_lite import Prompt, Reply, Result
 from decode_lite.base.messages import estimate_tokens
 
 
@@ -65,6 +65,13 @@ def wrong_returns_the_tail(history, keep_tokens):
     return history[right_then_back(history, keep_tokens) :]
 
 
+def wrong_cuts_at_prompts_only(history, keep_tokens):
+    starts = [i for i, message in enumerate(history) if isinstance(message, Prompt)]
+    return max(
+        (i for i in starts if sum(map(estimate_tokens, history[i:])) >= keep_tokens), default=0
+    )
+
+
 EXPECT = {
     "wrong_measures_the_text": "not its text alone",
     "wrong_returns_the_tail": "Return the index",
@@ -74,4 +81,5 @@ EXPECT = {
     "wrong_more_than": "Exactly keep_tokens",
     "wrong_replies_only": "start with a prompt",
     "wrong_by_value": "`.index` finds the first",
+    "wrong_cuts_at_prompts_only": "any reply or prompt",
 }

@@ -20,8 +20,10 @@ def right_placeholders(output):
 
 
 def right_hashed_words(output):
-    words = re.sub(NOISE["timestamp"] + "|" + NOISE["address"], "", output).split()
-    words = [word for word in words if not re.fullmatch(r"[\d.]+m?s", word)]
+    words = re.sub(NOISE["timestamp"] + "|" + NOISE["address"], "", output)
+    words = [
+        word for word in re.split(r"(\s)", words) if word and not re.fullmatch(r"[\d.]+m?s", word)
+    ]
     words = [word.split("/")[-1] if word.lstrip('"')[0] == "/" else word for word in words]
     return hashlib.sha256(" ".join(words).encode()).hexdigest()
 
@@ -43,7 +45,7 @@ def wrong_drops_relative_folders(output):
 
 
 def wrong_drops_short_hex(output):
-    return without(output, address=r"0x[0-9a-f]+")
+    return without(output, address=r"0x[0-9a-f]{5,}")
 
 
 def wrong_greedy(output):
@@ -66,6 +68,22 @@ def wrong_lower_case(output):
     return without(output).lower()
 
 
+def wrong_joins_the_words(output):
+    return " ".join(without(output).split())
+
+
+def wrong_sorts_the_lines(output):
+    return "\n".join(sorted(without(output).splitlines()))
+
+
+def wrong_unit_starts_a_word(output):
+    return without(output, duration=r"\b\d+(\.\d+)?m?s")
+
+
+def wrong_drops_dates(output):
+    return without(output, timestamp=r"\d{4}-\d\d-\d\d( \d\d:\d\d:\d\d)?")
+
+
 EXPECT = {
     "wrong_takes_dots_for_a_gap": "starts with dots",
     "wrong_lower_case": "a capital letter",
@@ -77,4 +95,8 @@ EXPECT = {
     "wrong_greedy": "Replace the noise alone",
     "wrong_keeps_the_end": "one line of many",
     "wrong_digest_in_bytes": "is a string",
+    "wrong_joins_the_words": "a space",
+    "wrong_sorts_the_lines": "order of their lines",
+    "wrong_unit_starts_a_word": "ends with its unit",
+    "wrong_drops_dates": "With no time",
 }

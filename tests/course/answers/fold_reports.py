@@ -52,6 +52,18 @@ def wrong_decodes_half_a_letter(reports, max_bytes):
     return right_shortest_first(reports, max_bytes)
 
 
+def wrong_cuts_an_exact_share(reports, max_bytes):
+    folded, share = right_shortest_first(reports, max_bytes), max_bytes // max(len(reports), 1)
+    return [
+        cut(r, share - 1) if folded != reports and len(r) == share and r in reports else r
+        for r in folded
+    ]
+
+
+def wrong_keyed_by_report(reports, max_bytes):
+    return right_shortest_first(list(dict.fromkeys(reports)), max_bytes)
+
+
 EXPECT = {
     "wrong_sorts_by_letters": "fewest bytes",
     "wrong_decodes_half_a_letter": "inside a letter",
@@ -60,4 +72,6 @@ EXPECT = {
     "wrong_silent": "take it for whole",
     "wrong_sorted": "Keep their order",
     "wrong_letters": "counts letters",
+    "wrong_cuts_an_exact_share": "fits in an equal share",
+    "wrong_keyed_by_report": "equal reports",
 }

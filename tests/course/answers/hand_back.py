@@ -65,6 +65,11 @@ def wrong_pushes_too_soon(git_dir, workspace, branch):
     return _typed(git_dir, workspace, *steps)
 
 
+def wrong_asks_diff(git_dir, workspace, branch):
+    where = [workspace, "--git-dir", git_dir, "--work-tree", workspace]
+    return bool(git(*where, "diff")) and _ship(where, branch)
+
+
 EXPECT = {
     "wrong_commits_to_another_branch": "Your commit went to main",
     "wrong_never_makes_the_branch": "you have no such branch",
@@ -74,4 +79,5 @@ EXPECT = {
     "wrong_only_disables_hooks": "settings can name programs",
     "wrong_misses_new_files": "new and deleted files",
     "wrong_never_pushes": "has no branch",
+    "wrong_asks_diff": "omits new files",
 }

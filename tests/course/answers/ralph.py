@@ -74,6 +74,14 @@ async def wrong_no_await(prompt, run_agent, run_verifier, max_iter):
     return await right_for(prompt, forget, run_verifier, max_iter)
 
 
+async def wrong_trims_the_prompt(prompt, run_agent, run_verifier, max_iter):
+    return await right_for(prompt, lambda text: run_agent(text[-2000:]), run_verifier, max_iter)
+
+
+async def wrong_prompt_as_a_template(prompt, run_agent, run_verifier, max_iter):
+    return await right_for(prompt.format(), run_agent, run_verifier, max_iter)
+
+
 EXPECT = {
     "wrong_no_await": "`await` it",
     "wrong_swallows_cancel": "Catch `Exception`",
@@ -81,4 +89,6 @@ EXPECT = {
     "wrong_last_run_unchecked": "last run is verified",
     "wrong_piles_up": "older evidence",
     "wrong_no_evidence": "latest evidence",
+    "wrong_trims_the_prompt": "all of it",
+    "wrong_prompt_as_a_template": "braces",
 }

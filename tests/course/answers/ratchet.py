@@ -94,6 +94,11 @@ async def wrong_forgets_await(run_agent, measure, save, is_better, max_iter):
     return await right_finally(unawaited, measure, save, is_better, max_iter)
 
 
+async def right_tuple_of_steps(run_agent, measure, save, is_better, max_iter):
+    reason, steps = await right_finally(run_agent, measure, save, is_better, max_iter)
+    return reason, tuple(steps)
+
+
 EXPECT = {
     "wrong_undoes_only_on_ctrl_c": "CancelledError is an interrupt too",
     "wrong_lists_the_interrupts": "SystemExit is an interrupt too",

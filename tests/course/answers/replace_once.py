@@ -43,10 +43,20 @@ def wrong_one_message_for_two_faults(text, old, new):
     return right_count(text, old, new)
 
 
+def wrong_blank_is_empty(text, old, new):
+    return right_count(text, old if old.strip() else "", new)
+
+
+def wrong_never_deletes(text, old, new):
+    return right_count(text, old if new else "", new)
+
+
 EXPECT = {
     "wrong_one_message_for_two_faults": "needs another fix",
     "wrong_silent_miss": "believes that its edit happened",
     "wrong_takes_the_first": "any choice is a guess",
     "wrong_vague": "Say how many times",
     "wrong_pattern": "no patterns",
+    "wrong_blank_is_empty": "no stripping",
+    "wrong_never_deletes": "empty `new` deletes",
 }

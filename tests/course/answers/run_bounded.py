@@ -5,8 +5,8 @@ import time
 from contextlib import suppress
 
 
-def _run(command, timeout_s, number=signal.SIGKILL, always=True, own_group=True):
-    shell = subprocess.Popen(["sh", "-c", command], start_new_session=own_group)
+def _run(command, timeout_s, number=signal.SIGKILL, always=True, own_group=True, stdout=None):
+    shell = subprocess.Popen(["sh", "-c", command], start_new_session=own_group, stdout=stdout)
     group, code = os.getpgid(shell.pid), None
     with suppress(subprocess.TimeoutExpired):
         code = shell.wait(timeout_s)
@@ -59,10 +59,26 @@ def wrong_asks_for_the_group_too_late(command, timeout_s):
             os.killpg(os.getpgid(shell.pid), signal.SIGKILL)
 
 
+def wrong_unread_pipe(command, timeout_s):
+    return _run(command, timeout_s, stdout=subprocess.PIPE)
+
+
+def wrong_any_signal_is_a_timeout(command, timeout_s):
+    code = _run(command, timeout_s)
+    return None if code == -signal.SIGKILL else code
+
+
+def right_signals_as_a_shell_reports_them(command, timeout_s):
+    code = _run(command, timeout_s)
+    return 128 - code if code and code < 0 else code
+
+
 EXPECT = {
     "wrong_asks_for_the_group_too_late": "os.getpgid failed",
     "wrong_kills_only_the_shell": "children outlive it",
     "wrong_asks_politely": "ignore SIGTERM",
     "wrong_only_on_timeout": "Clean up then, too",
     "wrong_shares_our_group": "your own process group",
+    "wrong_unread_pipe": "nobody reads",
+    "wrong_any_signal_is_a_timeout": "expected -9",
 }

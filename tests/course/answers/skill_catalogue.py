@@ -50,10 +50,25 @@ def wrong_lines_only(files):
     return right_one_pass(files)[0]
 
 
+def wrong_any_case(files):
+    return right_one_pass({folder: text.replace("Lint", "lint") for folder, text in files.items()})
+
+
+def wrong_replaces_newlines(files):
+    _, skipped = right_one_pass(files)
+    usable = {
+        folder: split_front_matter(files[folder])[0] for folder in files if folder not in skipped
+    }
+    lines = [f"- {folder}: {fields['description'].strip()}" for folder, fields in usable.items()]
+    return [line.replace("\n", " ") for line in lines], skipped
+
+
 EXPECT = {
     "wrong_skips_in_silence": "Name it",
     "wrong_with_the_body": "The body stays out",
     "wrong_any_name": "not its folder's",
     "wrong_swapped": "come first",
     "wrong_lines_only": "not two lists",
+    "wrong_any_case": "A capital",
+    "wrong_replaces_newlines": "single spaces",
 }

@@ -41,8 +41,13 @@ def wrong_any_final_answer(history, requests, elapsed_s, limits):
     return right_ifs(history, requests, elapsed_s, limits)
 
 
+def wrong_needs_words(history, requests, elapsed_s, limits):
+    return right_ifs(history, requests, elapsed_s, limits) if history[-1].text else None
+
+
 EXPECT = {
     "wrong_one_too_many": "one too many",
     "wrong_limit_first": "last request is a success",
     "wrong_any_final_answer": "Only the last message",
+    "wrong_needs_words": "even with no text",
 }

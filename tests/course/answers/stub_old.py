@@ -65,6 +65,10 @@ def wrong_in_place(history, keep):
     return history
 
 
+def wrong_same_list(history, keep):
+    return history if keep >= len(history) else right_by_position(history, keep)
+
+
 EXPECT = {
     "wrong_minus_zero": "[:-0]",
     "wrong_negative_end": "go negative",
@@ -74,4 +78,5 @@ EXPECT = {
     "wrong_stubs_short_ones": "saves nothing",
     "wrong_forgets_ok": "Change only the text",
     "wrong_in_place": "Build a new one",
+    "wrong_same_list": "`history` itself",
 }

@@ -47,6 +47,22 @@ def wrong_negative_start(notes, report, limit):
     return kept[len(kept) - limit :]
 
 
+def wrong_needs_a_space(notes, report, limit):
+    return right_newest_first(notes, report if "Tried: " in report else "", limit)
+
+
+def wrong_any_case(notes, report, limit):
+    found = [
+        line.strip() for line in report.splitlines() if line.strip().lower().startswith("tried:")
+    ]
+    return right_newest_first(notes + found, "", limit)
+
+
+def wrong_same_list(notes, report, limit):
+    new = right_newest_first(notes, report, limit)
+    return notes if new == notes else new
+
+
 EXPECT = {
     "wrong_negative_start": "go negative",
     "wrong_minus_zero": "[-0:]",
@@ -55,4 +71,7 @@ EXPECT = {
     "wrong_repeat_stays_put": "moves to the end",
     "wrong_tuple": "a list, not tuple",
     "wrong_in_place": "changed `notes`",
+    "wrong_needs_a_space": "no space",
+    "wrong_any_case": "with a capital",
+    "wrong_same_list": "`notes` itself",
 }

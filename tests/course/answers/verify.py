@@ -44,9 +44,15 @@ def wrong_missing_is_a_failure(project, command, timeout_s):
         return False, str(error)
 
 
+def wrong_only_positive_codes_fail(project, command, timeout_s):
+    done = subprocess.run(command, cwd=project, capture_output=True, text=True, timeout=timeout_s)
+    return done.returncode <= 0, (done.stdout + done.stderr)[-2000:]
+
+
 EXPECT = {
     "wrong_reads_the_words": "exit code of 0",
     "wrong_folder": "cwd=project",
     "wrong_stdout_only": "both stdout and stderr",
     "wrong_missing_is_a_failure": "install a program",
+    "wrong_only_positive_codes_fail": "killed by a signal",
 }

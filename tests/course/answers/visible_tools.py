@@ -34,9 +34,23 @@ def wrong_global(persona, names):
     return right_comprehension(persona, ["read", "write", "edit", "grep"])
 
 
+def wrong_star_only_at_the_end(persona, names):
+    def begins(name, patterns):
+        return any(name.startswith(p[:-1]) if p.endswith("*") else name == p for p in patterns)
+
+    return [n for n in names if begins(n, persona.tools) and not begins(n, persona.without)]
+
+
+def wrong_same_list(persona, names):
+    shown = right_comprehension(persona, names)
+    return names if shown == names else shown
+
+
 EXPECT = {
     "wrong_no_patterns": "stands for any text",
     "wrong_plain_without": "holds patterns too",
     "wrong_personas_order": "Keep the order",
     "wrong_global": "the `names` argument",
+    "wrong_star_only_at_the_end": "anywhere in a pattern",
+    "wrong_same_list": "`names` itself",
 }

@@ -10,7 +10,7 @@ _HEADINGS = {"Role": "role", "Constraints": "constraints?", "Done when": "done w
 _HEADING = re.compile(r"^[ \t]*#+[ \t]*(.*)$", re.MULTILINE)
 _ITEM = re.compile(r"^[ \t]*(?:[-*+]|\d+[.)])[ \t]+\S", re.MULTILINE)
 _CODE = re.compile(r"```.*?```|`[^`\n]+`", re.DOTALL)
-_MIN_WORDS = 4
+_MIN_WORDS = 3
 
 
 def cases(rng: Random) -> list[Case]:

@@ -26,7 +26,9 @@ def cases(rng: Random) -> list[Case]:
     ]
     shared = {"max_iter": most, "prompt": f"# Role\nYou repair part {rng.randrange(100)}."}
     keys = ("what", "needs", "says", "crashes_on")
-    return [dict(zip(keys, row, strict=True)) | shared for row in rows]
+    made = [dict(zip(keys, row, strict=True)) | shared for row in rows]
+    long = "# Role\nYou repair `{part: 1}`.\n" + "Keep each change small.\n" * 200 + "Then stop."
+    return [*made, made[0] | {"what": "a long prompt with braces in it", "prompt": long}]
 
 
 def show(case: Case) -> str:
@@ -39,7 +41,6 @@ def _failure(runs: int) -> str:
 
 async def probe(ralph: Any, case: Case) -> Any:
     prompts: list[str] = []
-
     started: list[Any] = []
 
     def run_agent(text: str) -> Any:
@@ -62,16 +63,12 @@ async def probe(ralph: Any, case: Case) -> Any:
 
     try:
         outcome = await ralph(case["prompt"], run_agent, run_verifier, case["max_iter"])
-    except (_RanAway, ConnectionError) as error:
-        return {"prompts": prompts, "outcome": None, "crashed": isinstance(error, ConnectionError)}
-    except asyncio.CancelledError:
-        return {"prompts": prompts, "outcome": "cancelled", "crashed": False}
-    if len(started) > len(prompts):
-        for coroutine in started:
-            coroutine.close()
-        return {"prompts": prompts, "outcome": "unawaited", "crashed": False}
-    shown = repr(tuple(outcome) if isinstance(outcome, list | tuple) else outcome)
-    return {"prompts": prompts, "outcome": shown, "crashed": False}
+        ended = repr(tuple(outcome) if isinstance(outcome, list | tuple) else outcome)
+    except (_RanAway, ConnectionError, asyncio.CancelledError) as error:
+        ended = type(error).__name__
+    for coroutine in started:
+        coroutine.close()
+    return {"prompts": prompts, "outcome": "unawaited" if len(started) > len(prompts) else ended}
 
 
 def judge(case: Case, seen: Any) -> str | None:
@@ -82,8 +79,8 @@ def judge(case: Case, seen: Any) -> str | None:
         return given + "the agent never ran. `run_agent` is async, so `await` it."
     if case["says"] is None:
         swallowed = given + "your loop went on. Catch `Exception`, not everything."
-        return None if seen["outcome"] == "cancelled" else swallowed
-    if seen["crashed"]:
+        return None if seen["outcome"] == "CancelledError" else swallowed
+    if seen["outcome"] == "ConnectionError":
         return given + "the agent's exception ended your loop. Count it as an iteration and go on."
     if runs != due:
         if case["needs"] == 0:
@@ -97,9 +94,9 @@ def judge(case: Case, seen: Any) -> str | None:
         idea = "The count is the number of agent runs, and the last run is verified like any other."
         return given + f"you returned {seen['outcome']}; expected {expected}.\n{idea}"
     for earlier, text in enumerate(seen["prompts"]):
-        told = f"run {earlier + 1} was told {text!r}.\n"
+        told = f"run {earlier + 1} was told {text[:200]!r}{'…' * (len(text) > 200)}.\n"
         if case["prompt"] not in text:
-            return given + told + "A fresh agent knows nothing, so it needs the prompt every time."
+            return given + told + "A fresh agent needs the prompt every time, and all of it."
         if _failure(earlier) not in text:
             return given + told + f"It also needs the latest evidence, {_failure(earlier)!r}."
         if any(_failure(older) in text for older in range(earlier)):

@@ -18,8 +18,9 @@ def cases(rng: Random) -> list[Case]:
         ("prints '3 passed' and exits with 0", "print('3 passed')", True, "3 passed"),
         (f"prints '{mark} failed' and exits with 1", f"print('{mark} failed'); 1/0", False, mark),
         ("prints '2 passed', then crashes", "print('2 passed'); raise SystemExit(2)", False, ""),
-        ("prints 'error handling failed: 0' and exits with 0", "print('error failed')", True, ""),
+        ("prints '0 failed, 0 errors' and exits with 0", "print('0 failed, 0 errors')", True, ""),
         ("finds no tests and exits with 5", "raise SystemExit(5)", False, ""),
+        ("is killed by a signal", "import os; os.kill(os.getpid(), 9)", False, ""),
         ("reports its error on stderr", f"raise SystemExit('{mark}')", False, mark),
         ("prints 50,000 characters, then its verdict", f"print('.' * 50000, '{mark}')", True, mark),
         ("never ends", "import time; time.sleep(3)", False, "time"),
@@ -60,7 +61,8 @@ def judge(case: Case, seen: Any) -> str | None:
             None
             if seen.get("raised") == "FileNotFoundError"
             else f"{given} you gave a verdict. Expected the FileNotFoundError to escape.\n"
-            "No edit to the code can install a program, so the loop would fail for ever."
+            "No edit to the code can install a program, so the loop would fail for ever.\n"
+            "Catch only the timeout, and do not use `shell=True`."
         )
     if "raised" in seen:
         return f"{given} {seen['raised']} escaped. That is a failed check: return (False, ...)."

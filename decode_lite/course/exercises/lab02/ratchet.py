@@ -106,7 +106,10 @@ async def probe(ratchet: Any, case: Case) -> Any:
     functions = project.run_agent, project.measure, project.save, project.is_better
     try:
         outcome = await ratchet(*functions, case["max_iter"])
-        ended = repr(tuple(outcome) if isinstance(outcome, list | tuple) else outcome)
+        match outcome:
+            case (reason, [*kept]):
+                outcome = reason, kept
+        ended = repr(outcome)
     except (_RanAway, ConnectionError, KeyboardInterrupt, asyncio.CancelledError) as error:
         ended = type(error).__name__
     except SystemExit:

@@ -17,7 +17,7 @@ def cases(rng: Random) -> list[Case]:
     rows: list[tuple[float, ...]] = [(failures, base_s, cap_s, 0.5) for failures in (1, 2, 3, 4)]
     rows += [
         (3, base_s, cap_s, 0.0),
-        (2, 0.3, 10, rng.randint(60, 95) / 100),
+        (2, 0.3, 10, rng.randrange(6_000_001, 9_500_000, 2) / 10**7),
         (9, base_s, cap_s, 0.0),
         (9, base_s, cap_s, rng.randint(60, 95) / 100),
         (1, 30, 8, 0.25),
@@ -61,7 +61,7 @@ def judge(case: Case, seen: Any) -> str | None:
     if isclose(wait_s, expected):
         return None
     why = _why(case, wait_s, ceiling)
-    return f"{show(case)}\nYou returned {wait_s:g}; expected {expected:g}.\n{why}"
+    return f"{show(case)}\nYou returned {wait_s:.10g}; expected {expected:.10g}.\n{why}"
 
 
 def _uncapped(case: Case) -> float:
@@ -81,6 +81,7 @@ def _why(case: Case, wait_s: float, ceiling: float) -> str:
     ]
     if uncapped > ceiling and isclose(wait_s, min(uncapped * share, ceiling)):
         return "Apply the cap first and the jitter second, or all long waits are the same."
+    mistakes += [(round(ceiling * share, n), "Do not round the wait.") for n in range(1, 7)]
     mistakes += [
         (case["base_s"] * 2**n * share, f"You stopped after {n} doublings, short of the ceiling.")
         for n in range(5, 26)

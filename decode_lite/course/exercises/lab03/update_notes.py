@@ -15,6 +15,8 @@ _ROWS = [
     ("", "  {A} \r\n{B}\r\n", 5, "AB", "Strip each line before you test it and keep it."),
     ("A", "I left no Tried: line.", 5, "A", "A lesson starts with `Tried:`. This line does not."),
     ("A", "Tried hard.", 5, "A", "A lesson starts with `Tried:`, colon included."),
+    ("A", "tried: a", 5, "A", "A lesson starts with `Tried:`, with a capital."),
+    ("", "{G}", 5, "G", "A lesson needs no space after `Tried:`."),
     ("A", "{A}", 5, "A", "A lesson appears only once."),
     ("", "{A}\n{A}", 5, "A", "A lesson appears only once, even if one report repeats it."),
     ("ABC", "{A}", 5, "BCA", "A lesson that comes again moves to the end, as the newest."),
@@ -32,6 +34,7 @@ def cases(rng: Random) -> list[Case]:
     for old, report, limit, new, why in _ROWS:
         numbers = zip("ABCDEF", rng.sample(range(10, 100), 6), strict=True)
         lessons = {letter: f"Tried: rate = {number}" for letter, number in numbers}
+        lessons["G"] = "Tried:rounding"
         notes, expected = ([lessons[letter] for letter in letters] for letters in (old, new))
         given = {"notes": notes, "report": report.format_map(lessons), "limit": limit}
         made.append({**given, "expected": expected, "why": why})
@@ -47,7 +50,7 @@ def probe(update_notes: Any, case: Case) -> Any:
     new = update_notes(notes, case["report"], case["limit"])
     if not isinstance(new, list):
         raise TypeError(f"it should be a list, not {type(new).__name__}")
-    return {"new": new, "notes": notes}
+    return {"new": new, "notes": notes, "same": new is notes}
 
 
 def judge(case: Case, seen: Any) -> str | None:
@@ -56,7 +59,9 @@ def judge(case: Case, seen: Any) -> str | None:
         return f"{show(case)}\n{compared}\n{_why(case, seen['new'])}"
     if seen["notes"] != case["notes"]:
         return f"{show(case)}\nThe result is right, but you changed `notes`. Work on a copy."
-    return None
+    return (
+        f"{show(case)}\nYou returned `notes` itself. Return a new list." if seen["same"] else None
+    )
 
 
 def _why(case: Case, new: list[str]) -> str:

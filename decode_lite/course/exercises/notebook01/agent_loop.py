@@ -17,7 +17,7 @@ def cases(rng: Random) -> list[Case]:
     scripts = [pack(conversation(rng, shape)) for shape in shapes]
     for script in scripts:
         script[0]["text"] = f"Repair part {rng.randrange(100)}."
-    scripts[2][1]["text"] = ""
+    scripts[2][1]["text"] = scripts[3][-1]["text"] = ""
     scripts[2][2] |= {"text": "No such file.", "ok": False}
     return [{"history": script} for script in scripts]
 
@@ -62,6 +62,8 @@ def judge(case: Case, seen: Any) -> str | None:
                 f"Request {number} sent {sketch(sent)}.\nExpected {sketch(script[:end])}.\n"
                 + _missed(sent, script[:end])
             )
+    if seen["overran"] and not script[-1]["text"]:
+        return "You asked again after a reply with no calls and no text. That is final too."
     if seen["overran"]:
         return (
             "You asked again after a reply with no calls, which is the final answer.\n"

@@ -18,6 +18,8 @@ def cases(rng: Random) -> list[Case]:
         ("wait", "Pause.", [["seconds", "float", None], ["loud", "bool", "False"]]),
         (f"count_{noun}", "Count them.", [["start", "int", "0"], ["label", "str", "None"]]),
         ("now", "Tell the time.", []),
+        ("sort", "Sort a file.\n\n    It is changed in place.", [["path", "str", None]]),
+        ("copy", "Copy a file.", [["path", "str", None], ["*, force", "bool", "False"]]),
     ]
     return [{"name": name, "doc": doc, "params": params} for name, doc, params in tools]
 
@@ -32,8 +34,9 @@ def probe(describe: Any, case: Case) -> Any:
     exec(f"{show(case)}:\n    {case['doc']!r}\n    local = 1", namespace)
     schema = describe(namespace[case["name"]])
     if not isinstance(schema, ToolSchema):
-        return {"other": type(schema).__name__}
+        raise TypeError("it is not a ToolSchema")
     properties = schema.parameters.get("properties")
+    required = schema.parameters.get("required", [])
     return {
         "name": str(schema.name),
         "doc": str(schema.description).strip(),
@@ -44,25 +47,24 @@ def probe(describe: Any, case: Case) -> Any:
         }
         if isinstance(properties, dict)
         else None,
-        "required": sorted(schema.parameters.get("required", [])),
+        "required": sorted(required) if isinstance(required, list | tuple) else None,
     }
 
 
 def judge(case: Case, seen: Any) -> str | None:
     given = f"For `{show(case)}`,"
-    if "other" in seen:
-        return f"{given} you returned {seen['other']}. Return a ToolSchema."
-    if (seen["name"], seen["doc"]) != (case["name"], case["doc"]):
+    params = [(name.removeprefix("*, "), *rest) for name, *rest in case["params"]]
+    if (seen["name"], seen["doc"].split()) != (case["name"], case["doc"].split()):
         return (
             f"{given} you gave the name {seen['name']!r} and the description {seen['doc']!r}.\n"
-            f"Expected {case['name']!r} and its docstring, {case['doc']!r}."
+            f"Expected {case['name']!r} and its whole docstring, {case['doc']!r}."
         )
     if seen["type"] != "'object'" or seen["types"] is None:
         return (
             f'{given} `parameters` needs "type": "object" and a dict under "properties".\n'
             "The model sends all its arguments as one JSON object, and this describes that object."
         )
-    types = {name: repr(_JSON_TYPES[kind]) for name, kind, _ in case["params"]}
+    types = {name: repr(_JSON_TYPES[kind]) for name, kind, _ in params}
     if set(seen["types"]) != set(types):
         return (
             f"{given} your properties are {list(seen['types'])}; expected {list(types)}.\n"
@@ -74,7 +76,9 @@ def judge(case: Case, seen: Any) -> str | None:
                 f"{given} you gave `{name}` the type {seen['types'][name]}.\n"
                 f"Expected {{'type': {wanted}}}: a schema uses JSON's names for types."
             )
-    required = sorted(name for name, _, default in case["params"] if default is None)
+    if seen["required"] is None:
+        return f'{given} "required" is not a list.\nA schema is sent as JSON, which has no sets.'
+    required = sorted(name for name, _, default in params if default is None)
     if seen["required"] != required:
         return (
             f"{given} you require {seen['required']}; expected {required}.\n"

@@ -1,9 +1,9 @@
 """Exercise: run one call, and turn whatever happens into a result."""
 
 import asyncio
-import builtins
 import inspect
 from random import Random
+from subprocess import CalledProcessError
 from typing import Any
 
 from decode_lite.base.messages import Call, Result
@@ -14,10 +14,10 @@ def cases(rng: Random) -> list[Case]:
     word, path = rng.choice(["tea", "ink", "oak"]), f"page{rng.randrange(100)}.py"
     calls = [
         ("works", "join", {"left": word, "right": "cup"}),
-        ("works", "join", {"right": "pot", "left": word}),
+        ("works", "join", {"right": "pot\n", "left": f"  {word}"}),
         ("unknown", rng.choice(["delete", "search", "python"]), {"path": path}),
-        ("raises", "fail", {"error": "FileNotFoundError", "message": f"no file {path}"}),
         ("raises", "fail", {"error": "KeyError", "message": f"no entry {word}"}),
+        ("raises", "fail", {"error": "CalledProcessError", "message": f"ruff {path}"}),
         ("misfit", "join", {"left": word}),
         ("cancelled", "fail", {"error": "CancelledError", "message": ""}),
     ]
@@ -39,7 +39,9 @@ async def probe(dispatch: Any, case: Case) -> Any:
         return f"{left}-{right}"
 
     async def fail(error: str, message: str) -> str:
-        raise getattr(builtins, error, asyncio.CancelledError)(message)
+        if error == "CalledProcessError":  # Not built in, and `args[0]` is not its message.
+            raise CalledProcessError(1, message)
+        raise KeyError(message) if error == "KeyError" else asyncio.CancelledError
 
     join.__qualname__ = "join"  # As Python's own error messages should name it.
     call = Call(case["name"], dict(case["args"]), case["id"])
@@ -76,7 +78,7 @@ def judge(case: Case, seen: Any) -> str | None:
         }[case["kind"]]
         return (
             f"{given} {cause}, and a {seen['escaped']} escaped from your function.\n"
-            "That would end the whole run. Expected a Result with ok=False for the model to read."
+            "That would end the whole run. Any `Exception` must become a Result with ok=False."
         )
     if "other" in seen:
         return f"{given} you returned {seen['other']}. Return a Result on every path."
@@ -106,7 +108,9 @@ def _judge_text(case: Case, seen: Any) -> str | None:
     said, args = f"For {show(case)}, you said {seen['text']!r}.\n", case["args"]
     match case["kind"]:
         case "works" if seen["text"] != (wanted := f"{args['left']}-{args['right']}"):
-            return said + f"Expected the tool's own {wanted!r}. Pass arguments by name, not order."
+            is_swapped = seen["text"] == f"{args['right']}-{args['left']}"
+            idea = "Pass arguments by name, not order." if is_swapped else "Pass it on unchanged."
+            return said + f"Expected the tool's own {wanted!r}. {idea}"
         case "works" if seen["runs"] != 1:
             return f"You ran the tool {seen['runs']} times. A second edit is not harmless."
         case "unknown" if not all(name in seen["text"] for name in (case["name"], "join", "fail")):
@@ -116,8 +120,8 @@ def _judge_text(case: Case, seen: Any) -> str | None:
             )
         case "raises" if args["message"] not in seen["text"]:
             return said + (
-                f"The tool exists, and raised {args['error']}({args['message']!r}). "
-                "The model needs that message."
+                f"The tool exists, and raised a {args['error']} about {args['message']!r}.\n"
+                "The model needs that message, which `str(error)` gives."
             )
         case "misfit" if "right" not in seen["text"]:
             return said + "Python's TypeError names the missing argument. Pass its message on."

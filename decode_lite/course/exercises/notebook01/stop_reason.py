@@ -11,7 +11,7 @@ from decode_lite.course.exercises.histories import conversation, pack, sketch, u
 def cases(rng: Random) -> list[Case]:
     most, time_s = rng.randint(4, 30), rng.randint(20, 90)
     start, working, done = (pack(conversation(rng, shape)) for shape in ([], [1], [1, 0]))
-    again = [*done, *start]
+    again, silent = [*done, *start], [*working, done[-1] | {"text": ""}]
     rows = [
         (start, 0, 0, time_s, None, "A Prompt has no answer yet, so the model must be asked."),
         (working, most - 1, 1, time_s, None, "One request is left, and the model needs it."),
@@ -25,6 +25,7 @@ def cases(rng: Random) -> list[Case]:
         (working, most, time_s + 1, time_s, "timeout", "When both ran out, time is named first."),
         (again, 0, 0, time_s, None, "Only the last message counts: the person has spoken again."),
         (working[:-1], 1, 1, time_s, None, "A reply that still has calls is not a final answer."),
+        (silent, 2, 1, time_s, "completed", "A reply with no calls is final, even with no text."),
     ]
     keys = ("history", "requests", "elapsed_s", "timeout_s", "expected", "idea")
     return [dict(zip(keys, row, strict=True)) | {"max_requests": most} for row in rows]

@@ -23,8 +23,9 @@ def show(case: Case) -> str:
 
 
 def probe(tokens_sent: Any, case: Case) -> Any:
-    sent = tokens_sent(unpack(case["history"]))
-    return list(sent) if isinstance(sent, list | tuple) else repr(sent)
+    if not isinstance(sent := tokens_sent(unpack(case["history"])), list | tuple):
+        raise TypeError("it is not a list")
+    return sent
 
 
 def judge(case: Case, seen: Any) -> str | None:
@@ -33,12 +34,14 @@ def judge(case: Case, seen: Any) -> str | None:
     replies = [index for index, message in enumerate(history) if isinstance(message, Reply)]
     if seen == (expected := [totals[index] for index in replies]):
         return None
-    if not isinstance(seen, list) or len(seen) != len(expected):
+    if len(seen) != len(expected):
         idea = "Each Reply came from one request, so the list has one number for each Reply."
     elif seen == [totals[index + 1] for index in replies]:
         idea = "A reply is what came back. It is not part of the request that produced it."
     elif seen == [totals[history.index(history[index])] for index in replies]:
         idea = "Two replies can be equal, and `index` finds only the first. Try `enumerate`."
+    elif seen == [sum(len(m.text) // 4 for m in history[:index]) for index in replies]:
+        idea = "A reply's calls take room too. Measure each message with `estimate_tokens`."
     else:
         idea = "The model remembers nothing: a request carries every message before its reply."
     return f"For {show(case)},\nyou returned {seen}; expected {expected}.\n{idea}"

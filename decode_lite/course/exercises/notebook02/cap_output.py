@@ -7,6 +7,8 @@ from decode_lite.course.checks.exercise import Case, Exercise
 
 # The note, and the line breaks around it, come on top of the limits.
 _NOTE_LINES, _NOTE_BYTES = 3, 100
+#: Each end is due half of a limit, less what a note and keeping lines whole may cost.
+_LEAST_SHARE = 0.3
 
 
 def cases(rng: Random) -> list[Case]:
@@ -39,20 +41,22 @@ def show(case: Case) -> str:
 
 def probe(cap_output: Any, case: Case) -> Any:
     capped = cap_output(case["text"], case["max_lines"], case["max_bytes"])
-    return capped if isinstance(capped, str) else {"other": type(capped).__name__}
+    if not isinstance(capped, str):
+        raise TypeError("it is not a string")
+    return capped
 
 
 def judge(case: Case, seen: Any) -> str | None:
     text, max_lines, max_bytes = case["text"], case["max_lines"], case["max_bytes"]
     given = f"For {show(case)},\n"
-    if not isinstance(seen, str):
-        return given + f"you returned {seen['other']}. Return a string."
     if len(text.splitlines()) <= max_lines and len(text.encode()) <= max_bytes:
         fits = given + "you changed the text. It is within both limits, so return it as it is."
         return None if seen == text else fits
     lines, size = len(seen.splitlines()), len(seen.encode())
     if lines > max_lines + _NOTE_LINES:
         return given + f"you returned {lines} lines. The start and the end share one limit."
+    if (kept := len(set(seen.splitlines()) & set(text.splitlines()))) > max_lines:
+        return given + f"you kept {kept} of its lines. With an odd limit, round a half down."
     if size > max_bytes + _NOTE_BYTES:
         idea = "A few lines can be huge." if text.isascii() else "`len` counts letters, not bytes."
         return given + f"you returned {size} bytes. {idea}"
@@ -65,9 +69,21 @@ def judge(case: Case, seen: Any) -> str | None:
         )
     if "cut" not in seen.lower():
         return given + 'there is no note with the word "cut", so the model thinks it saw it all.'
-    if lines < max_lines / 2 and size < max_bytes / 2:
-        return given + f"you kept only {lines} lines and {size} bytes. Use the room that you have."
+    start = _shared_start(text, seen)
+    end = _shared_start(text.rstrip()[::-1], seen.rstrip()[::-1])[::-1]
+    for name, part in {"start": start, "end": end}.items():
+        lines, size = len(part.splitlines()), len(part.encode())
+        if lines < int(max_lines * _LEAST_SHARE) and size < max_bytes * _LEAST_SHARE:
+            return given + (
+                f"you kept only {size} bytes of the {name} as it was.\n"
+                "Use the room that you have: about half of a limit for each end."
+            )
     return None
+
+
+def _shared_start(one: str, other: str) -> str:
+    differences = (at for at, (a, b) in enumerate(zip(one, other, strict=False)) if a != b)
+    return one[: next(differences, len(other))]
 
 
 EXERCISE = Exercise(

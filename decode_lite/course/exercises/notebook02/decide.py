@@ -13,13 +13,13 @@ from decode_lite.permissions import Decision, Rules
 def cases(rng: Random) -> list[Case]:
     path, command = f"part{rng.randrange(100)}.py", rng.choice(["make", "ls", "pytest"])
     calls = [
-        (rng.choice(["read", "grep"]), {"path": path}),
-        (rng.choice(["edit", "write"]), {"path": path}),
+        *((name, {"path": path}) for name in ("read", "grep", "edit", "write")),
         ("bash", {"command": command}),
+        ("web_fetch", {"url": "https://example.invalid"}),
     ]
     return [
         {"name": name, "args": args, "mode": mode.value}
-        | {"allow": [name] * allowed, "deny": [name] * denied}
+        | {"allow": [name if allowed else "glob"], "deny": [name if denied else "lsp"]}
         for denied, allowed, mode, (name, args) in product((0, 1), (0, 1), Mode, calls)
     ]
 
@@ -38,20 +38,31 @@ def probe(decide: Any, case: Case) -> Any:
 
 
 def judge(case: Case, seen: Any) -> str | None:
-    mode, edits = case["mode"], case["name"] in ("edit", "write")
+    tool, mode = case["name"], case["mode"]
+    reads, edits = tool in ("read", "grep"), tool in ("edit", "write")
     ladder = [
-        (case["deny"], "DENY", "A deny rule comes first. It holds for reads, and in bypass mode."),
-        (case["name"] in ("read", "grep"), "ALLOW", "Reading is free in every mode, plan too."),
+        (
+            tool in case["deny"],
+            "DENY",
+            "A deny rule comes first, for reads and in bypass mode too.",
+        ),
+        (
+            reads,
+            "ALLOW",
+            "Reading is free in every mode, plan too. `is_read_only` knows each read.",
+        ),
         (mode == "plan", "DENY", "Plan mode only reads, whatever an allow rule says."),
-        (case["allow"], "ALLOW", "An allow rule is the person's yes, given in advance."),
+        (tool in case["allow"], "ALLOW", "An allow rule is the person's yes, given in advance."),
         (mode == "bypass", "ALLOW", "Bypass mode runs whatever no rule denies."),
         (mode == "edit" and edits, "ALLOW", "Edit mode lets file changes through."),
-        (mode == "edit", "ASK", "Edit mode covers file changes only. A command still asks."),
+        (mode == "edit", "ASK", "Edit mode covers file changes only. Anything else still asks."),
         (True, "ASK", "When nothing has settled it, the person decides."),
     ]
     expected, idea = next((f"Decision.{name}", idea) for holds, name, idea in ladder if holds)
     if seen == expected:
         return None
+    if seen == "Decision.DENY" and mode != "plan":
+        idea = "No deny rule fits this call. Ask `rules.denies(call)`."
     return f"For {show(case)},\nyou returned {seen}; expected {expected}.\n{idea}"
 
 

@@ -25,6 +25,8 @@ def cases(rng: Random) -> list[Case]:
         ([steer, later, steer2], between, [steer, steer2], "All steering goes at once, in order."),
         ([later, later2], done, [later], "Each follow-up is a task of its own: one at a time."),
         ([later, steer], done, [steer], "Steering is about this task, so it goes first, alone."),
+        ([later], [*done, *start], [], "That answer was to an earlier task. Only the last counts."),
+        ([steer, steer], between, [steer, steer], "A line that was typed twice is due twice."),
         ([], done, [], "Nothing was typed."),
     ]
     return [dict(zip(("inbox", "history", "expected", "idea"), row, strict=True)) for row in rows]

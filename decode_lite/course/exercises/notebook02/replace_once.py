@@ -18,6 +18,7 @@ def cases(rng: Random) -> list[Case]:
         ("end = None\n", "None", r"'\n'"),
         (f"if {name}:\n    go()\ngo()\n", "    go()\n", "    stop()\n"),
         (f"{name} = 1  # old\n", "  # old", ""),
+        (f"if {name}:\n\tgo()\n", "\t", "    "),
         (f"{name} = 10\n", "", "import os\n"),
         ("", "", "import os\n"),
     ]
@@ -52,10 +53,10 @@ def judge(case: Case, seen: Any) -> str | None:
     if old and count == 1:
         if seen.get("returned") == (expected := text.replace(old, case["new"])):
             return None
-        return did + (
-            f"Expected {expected!r}. `old` and `new` are plain text, "
-            "taken exactly as given: no patterns, no stripping."
-        )
+        idea = "`old` and `new` are plain text, taken exactly as given: no patterns, no stripping."
+        if "error" in seen and not case["new"]:
+            idea = "Only `old` may not be empty. An empty `new` deletes it."
+        return f"{did}Expected {expected!r}. {idea}"
     if "error" not in seen:
         if not old:
             return did + "Expected a ValueError: an empty `old` points at no place at all."

@@ -69,7 +69,10 @@ def read(arguments: list[str]) -> Box:
         is_path = count == 2 and option in _MOUNTS
         if len(values) < count or (is_path and not all(v.startswith("/") for v in values)):
             wanted = "two paths: the host's, then its place inside" if is_path else "more values"
-            raise UnreadableError(f"{option} needs {wanted}.\nIt was followed by {values}.")
+            advice = "A path is one item of the list, even with a space in it."
+            raise UnreadableError(
+                f"{option} needs {wanted}.\nIt was followed by {values}. {advice}"
+            )
         _apply(box, option, values)
     box.program = rest
     return box

@@ -28,6 +28,7 @@ def cases(rng: Random) -> list[Case]:
         (f"/tmp/work/{name}", "pytest -q", ["/usr", "/bin"]),
         (f"/srv/{name}", "pytest -q", ["/usr", "/bin", "/tmp/venv"]),
         (f"/usr/src/{name}", "make", ["/usr", "/bin"]),
+        (f"/home/you/{name}", "make", ["/nix/store"]),
     ]
     return [dict(zip(("workspace", "command", "read_only"), row, strict=True)) for row in rows]
 

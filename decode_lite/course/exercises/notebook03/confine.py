@@ -33,6 +33,12 @@ def cases(rng: Random) -> list[Case]:
         ("docs/mail.env", None, "`docs` is a link to ../keys. Only the disk knows: follow links."),
         (f"latest/{name}", file, "`latest` is a link to src. Return where it really leads."),
         ("out.txt", None, "It is a link to a missing file outside, which `write` would create."),
+        (
+            f"docs/../{key}",
+            None,
+            "`docs` is a link to ../keys. Follow it before the `..` after it.",
+        ),
+        ("..notes", "..notes", "A name may start with two dots. Compare folders, not letters."),
     ]
     made = [{"root": "app", "path": path, "leads": to, "idea": idea} for path, to, idea in rows]
     idea = "Here `root` is itself a link to app, as /tmp is a link on macOS. Resolve it too."

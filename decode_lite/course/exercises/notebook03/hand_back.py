@@ -26,6 +26,7 @@ def cases(rng: Random) -> list[Case]:
         ("edited one file, added one and deleted one", {"app.py": "new", "new.py": "new"}, []),
         ("changed nothing", START, []),
         ("edited app.py and planted traps", START | {"app.py": "new"}, list(TRAPS)),
+        ("only added a file", START | {"new.py": "new"}, []),
     ]
     return [
         {"did": did, "files": files, "traps": traps, "branch": f"decode/run-{number}"}
@@ -117,6 +118,8 @@ def judge(case: Case, seen: Any) -> str | None:
         )
     if changed and arrived == START:
         return f"{told}, but {branch} holds none of that.\n{_why_empty(branch, seen['local'])}"
+    if arrived is None and seen["said"] is False and START.items() < case["files"].items():
+        return f"{told}, and you saw no work.\n`git diff` omits new files. `git status` lists them."
     if changed and arrived is None:
         return f"{told}, but origin has no branch {branch}.\nCommit the work, then push it there."
     if changed and arrived != case["files"]:

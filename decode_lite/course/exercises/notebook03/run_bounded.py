@@ -19,6 +19,7 @@ SHORT_S = 0.15
 PATIENCE_S = 1.5
 #: A killed process takes a moment to go.
 SETTLE_S = 0.4
+_CHATTY = "head -c 2000000 /dev/zero"
 _OWN_GROUP = (
     "You signalled your own process group, which would have ended the notebook too.\n"
     "A child joins its parent's group unless you pass start_new_session=True."
@@ -37,6 +38,8 @@ def cases(rng: Random) -> list[Case]:
         ("sleep 6 & sleep 6", SHORT_S, None, "The shell's children outlive it. Kill its group."),
         ("trap '' TERM; sleep 6", SHORT_S, None, "A process can ignore SIGTERM, but not SIGKILL."),
         ("sleep 6 & exit 4", 5, 4, "The shell finished in time. Clean up then, too."),
+        (_CHATTY, 5, 0, ""),
+        ("kill -9 $$", 5, -9, ""),
     ]
     keys = ("command", "timeout_s", "expected", "idea")
     return [dict(zip(keys, row, strict=True)) for row in rows]
@@ -116,12 +119,15 @@ class _Started:
 def judge(case: Case, seen: Any) -> str | None:
     if seen["own_group"]:
         return f"Input: {show(case)}\n{_OWN_GROUP}"
+    if seen["overran"] and case["command"] == _CHATTY:
+        return f"{show(case)} never ended.\nA pipe that nobody reads fills up. Capture no output."
     if seen["overran"]:
         return (
             f"{show(case)} was still waiting after {PATIENCE_S} s.\n"
             "Wait for the shell alone, for `timeout_s` at most, then send SIGKILL at once."
         )
-    if seen["code"] != case["expected"]:
+    # A shell reports as 137 the death by SIGKILL that Python reports as -9.
+    if (-9 if seen["code"] == 137 else seen["code"]) != case["expected"]:
         return (
             f"{show(case)} gave {seen['code']}; expected {case['expected']}.\n"
             "Return the shell's exit code if it finished in time, and None if it did not."

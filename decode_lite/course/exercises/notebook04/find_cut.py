@@ -1,5 +1,6 @@
 """Exercise: where the summary ends and the tail begins."""
 
+from dataclasses import replace
 from random import Random
 from typing import Any
 
@@ -10,6 +11,8 @@ from decode_lite.course.exercises.histories import conversation, pack, sketch, u
 
 def cases(rng: Random) -> list[Case]:
     plain, parallel, done = (conversation(rng, s) for s in ([1, 1, 1], [1, 3, 1], [1, 1, 0]))
+    # Long enough that measuring too little moves a cut to 1, not to 0 as other mistakes do.
+    plain[2] = replace(plain[2], text="x = 1\n" * 40)
     steered = [*plain[:5], Prompt("Leave the tests alone."), *plain[5:]]
     repeated = plain[:3] + plain[1:3] * 2
     rows = [
@@ -30,6 +33,10 @@ def cases(rng: Random) -> list[Case]:
 
 def _size(messages: list[Message]) -> int:
     return sum(map(estimate_tokens, messages))
+
+
+def _text_size(messages: list[Message]) -> int:
+    return sum(estimate_tokens(message.text) for message in messages)
 
 
 def show(case: Case) -> str:
@@ -83,7 +90,7 @@ def _fault(history: list[Message], wanted: int, cut: int) -> str | None:
         hint = "A tail may start with a prompt as well as with a reply."
     elif _size(history[best:]) == wanted:
         hint = "Exactly keep_tokens is enough."
-    elif sum(estimate_tokens(message.text) for message in history[best:]) < wanted:
+    elif cut == max((index for index in safe if _text_size(history[index:]) >= wanted), default=0):
         hint = (
             "Keep the shortest tail that will do. A reply's calls take room too,\n"
             "so measure `estimate_tokens(message)`, not its text alone."

@@ -16,18 +16,19 @@ def cases(rng: Random) -> list[Case]:
         return {"lint": text} | good, [line], ["lint"], f"{idea} Name it, and go on to the next."
 
     second = {"audit": _file("description: Look hard.\nlicense: MIT\nname: audit")}
-    folded = {"lint": _file("name: lint\ndescription: |\n  Check style.\n  Use often.")}
+    folded = {"lint": _file("name: lint\ndescription: |\n  Check  style.\n\n  Use often.")}
     rows = [
         (good, [line], [], "A skill's line is `- name: description`."),
         ({}, [], [], "With no skills, both lists are empty."),
         (good | second, [line, "- audit: Look hard."], [], "Keep the order; ignore other fields."),
         broken(_BODY, "The file of lint has no front matter."),
         broken(_file("name: tidy\ndescription: Tidy up."), "The name tidy is not its folder's."),
+        broken(_file("name: Lint\ndescription: Tidy up."), "A capital makes Lint another name."),
         broken(_file("description: Tidy up."), "The file of lint has no name."),
         broken(_file("name: lint"), "The file of lint has no description."),
         broken(_file("name: lint\ndescription: '  '"), "The description of lint is blank."),
         broken(_file("name: lint\ndescription: 42"), "YAML reads 42 as a number, not a string."),
-        (folded, ["- lint: Check style. Use often."], [], "A description must become one line."),
+        (folded, ["- lint: Check style. Use often."], [], "Make one line, with single spaces."),
     ]
     return [dict(zip(("files", "lines", "skipped", "idea"), row, strict=True)) for row in rows]
 

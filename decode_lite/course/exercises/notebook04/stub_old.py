@@ -4,7 +4,7 @@ from dataclasses import replace
 from random import Random
 from typing import Any
 
-from decode_lite.base.messages import Message, Prompt, Reply, Result
+from decode_lite.base.messages import Message, Prompt, Reply
 from decode_lite.context.shrinking import STUB
 from decode_lite.course.checks.exercise import Case, Exercise
 from decode_lite.course.exercises.histories import Records, conversation, pack, sketch, unpack
@@ -26,6 +26,7 @@ def cases(rng: Random) -> list[Case]:
         (long(3, 2), 3),
         (long(1, 1), 0),
         (long(1, 1), 3),
+        (long(1, 1), 9),
         (changed(2, text="Edited."), 1),
         (changed(2, text="x" * len(STUB)), 1),
         (changed(6, text="Edited."), 1),
@@ -45,7 +46,7 @@ def probe(stub_old: Any, case: Case) -> Any:
     stubbed = stub_old(history, case["keep"])
     if not isinstance(stubbed, list | tuple):
         raise TypeError("it is not a list")
-    return {"stubbed": pack(stubbed), "given": pack(history)}
+    return {"stubbed": pack(stubbed), "given": pack(history), "same": stubbed is history}
 
 
 def judge(case: Case, seen: Any) -> str | None:
@@ -60,12 +61,14 @@ def judge(case: Case, seen: Any) -> str | None:
             return given + fault
     if seen["given"] != history:
         return "You changed the list that you were given. Build a new one."
+    if seen["same"]:
+        return given + "you returned `history` itself. Return a new list, even with no stubs."
     return None
 
 
 def _fault(history: Records, index: int, new: dict[str, Any], keep: int) -> str | None:
     old = history[index]
-    if not isinstance(unpack([old])[0], Result):
+    if old["type"] != "result":
         return (
             None if new == old else f"you changed the {old['type']} at {index}. Stub results only."
         )

@@ -11,7 +11,7 @@ _PATH = "A path can hold `/`, `-`, `_`, digits and several dots, and need not en
 def cases(rng: Random) -> list[Case]:
     name, last = rng.choice(["cart.py", "shop.py", "till.py"]), rng.randint(11, 19)
     end, past, doc = f"{name}:{last}", f"{name}:{last + 1}", "docs/set-up_v1.2.md"
-    files = {name: "pass\n" * last, doc: "# Set-up\n\nRun it."}
+    files = {name: "pass\n" * last, doc: "\n\nRun it."}
     rows = [
         (f"See {name}:2 for it", [], "That line exists. Look in the `files` argument."),
         ("See gone.py:2 for it", ["gone.py:2"], "No such file: return the citation as written."),
@@ -27,6 +27,8 @@ def cases(rng: Random) -> list[Case]:
             "Punctuation is no part of it.",
         ),
         ("At 12:30, on port:80", [], "A path ends with a dot and letters."),
+        ("On 127.0.0.1:8000", [], "This ends with a dot and a digit, so it is no path."),
+        ("See Fit.R:1 for it", ["Fit.R:1"], "Capitals are letters too, even after the dot."),
         ("z.py:1 a.py:1 z.py:1 m.py:1", ["z.py:1", "a.py:1", "m.py:1"], "Each once, in order."),
     ]
     return [{"report": r, "wanted": w, "idea": idea, "files": files} for r, w, idea in rows]
@@ -39,18 +41,15 @@ def show(case: Case) -> str:
 
 def probe(bad_citations: Any, case: Case) -> Any:
     bad = bad_citations(case["report"], dict(case["files"]))
-    return bad if isinstance(bad, list | tuple) else {"other": type(bad).__name__}
+    if not isinstance(bad, list | tuple) or not all(isinstance(each, str) for each in bad):
+        raise TypeError("it is not a list of strings")
+    return bad
 
 
 def judge(case: Case, seen: Any) -> str | None:
-    given = f"For {show(case)},\n"
-    if isinstance(seen, dict):
-        return given + f"you returned {seen['other']}. Return a list, empty if all is well."
-    if not all(isinstance(citation, str) for citation in seen):
-        return given + "your list holds something else than strings. Give each as 'path:line'."
     if seen == case["wanted"]:
         return None
-    return given + f"you returned {seen}; expected {case['wanted']}.\n{case['idea']}"
+    return f"For {show(case)},\nyou returned {seen}; expected {case['wanted']}.\n{case['idea']}"
 
 
 EXERCISE = Exercise(

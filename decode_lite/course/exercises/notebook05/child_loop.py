@@ -29,7 +29,13 @@ def cases(rng: Random) -> list[Case]:
         ([1, 30, 30], 9, 25, False),
         ([2], 20, 5, True),
     ]
-    return [dict(zip(("needs", "left", "cap", "fails"), row, strict=True)) for row in rows]
+    keys = ("needs", "left", "cap", "fails")
+    made = [dict(zip(keys, row, strict=True), empty=False) for row in rows]
+    return [*made, made[1] | {"empty": True}]
+
+
+def _report(case: Case, index: int) -> str:
+    return "" if case["empty"] else f"report {index}"
 
 
 def show(case: Case) -> str:
@@ -37,6 +43,8 @@ def show(case: Case) -> str:
     who = f"{len(needs)} children at once, who need {needs} requests"
     if len(needs) == 1:
         who = f"one child whose request {needs[0]} {'raises' if case['fails'] else 'is its report'}"
+    if case["empty"]:
+        who += ", the empty string"
     return f"{who}, with budget.left={case['left']} and max_own={case['cap']}"
 
 
@@ -59,7 +67,7 @@ async def _scene(child_loop: Any, case: Case) -> Any:
             waiting.remove(index)
             if sent[index] == case["needs"][index] and case["fails"]:
                 raise ConnectionError("the provider hung up")
-            return f"report {index}" if sent[index] == case["needs"][index] else None
+            return _report(case, index) if sent[index] == case["needs"][index] else None
 
         try:
             report = await child_loop(ask, budget, case["cap"])
@@ -84,6 +92,8 @@ def _spending(case: Case, seen: Any) -> str | None:
         return "you returned a coroutine, and no request was sent. Write `await ask()`."
     if not sent and seen["left"] < case["left"] and wanted:
         return "you took from the budget, and no request was sent. Is it `await ask()`?"
+    if case["empty"] and sent > wanted:
+        return made + "An empty report is still a report. Only None asks for another request."
     if any(count > need for count, need in zip(seen["sent"], case["needs"], strict=True)):
         return made + "Ask once each time round. A report, or an error, ends the loop."
     if max(seen["sent"]) > case["cap"]:
@@ -112,7 +122,8 @@ def _reports(case: Case, seen: Any) -> str | None:
         escaped = seen["reports"] == [{"raised": True}]
         return None if escaped else "you hid the error. Let it out: `fan_out` will report it."
     for index, report in enumerate(seen["reports"]):
-        wanted = f"report {index}" if seen["sent"][index] == case["needs"][index] else _UNFINISHED
+        is_done = seen["sent"][index] == case["needs"][index]
+        wanted = _report(case, index) if is_done else _UNFINISHED
         if report != wanted:
             return (
                 f"you returned {report!r}; expected {wanted!r}.\n"

@@ -36,6 +36,8 @@ def cases(rng: Random) -> list[Case]:
         {"tenths": [1, 1, 1], "at_once": 1, "fails": 0},
         {"tenths": [3, 3, 3, 3], "at_once": 2, "cancel": True},
         {"tenths": [], "at_once": 2},
+        {"tenths": [1, 1], "at_once": 2, "silent": 0},
+        {"tenths": [1, 1], "at_once": 2, "same": True},
     ]
     return [usual | row for row in rows]
 
@@ -44,7 +46,15 @@ def show(case: Case) -> str:
     jobs = f"jobs that take {[n / 10 for n in case['tenths']]} seconds, at_once={case['at_once']}"
     if case["fails"] is not None:
         return f"{jobs}, where jobs[{case['fails']}] raises"
+    if "silent" in case:
+        return f"{jobs}, where jobs[{case['silent']}] returns ''"
+    if "same" in case:
+        return f"{jobs}, where one function is listed twice"
     return f"{jobs}, cancelled after {_CANCEL_AT_S} s" if case["cancel"] else jobs
+
+
+def _text(case: Case, index: int) -> str:
+    return "" if index == case.get("silent") else f"{case['word']} {0 if 'same' in case else index}"
 
 
 def probe(fan_out: Any, case: Case) -> Any:
@@ -63,9 +73,11 @@ async def _scene(fan_out: Any, case: Case) -> Any:
         ended.append(index)
         if index == case["fails"]:
             raise _JobError(f"no {case['word']} left")
-        return f"{case['word']} {index}"
+        return _text(case, index)
 
     jobs = [partial(job, index) for index in range(len(case["tenths"]))]
+    if "same" in case:
+        jobs = jobs[:1] * len(jobs)
     task = asyncio.ensure_future(fan_out(jobs, case["at_once"]))
     await asyncio.wait([task], timeout=_CANCEL_AT_S if case["cancel"] else _PATIENCE_S)
     if not task.done() and case["cancel"]:
@@ -95,6 +107,8 @@ def _is_the_jobs(error: BaseException | None) -> bool:
 
 def judge(case: Case, seen: Any) -> str | None:
     note = _mishap(seen) if "texts" not in seen else _texts(case, seen) or _pace(case, seen)
+    if note and "same" in case:
+        note = "each place in `jobs` needs its own run and text. Go by position, not by the job."
     return note and f"For {show(case)},\n{note}"
 
 
@@ -136,12 +150,9 @@ def _mishap(seen: Any) -> str | None:
 
 def _texts(case: Case, seen: Any) -> str | None:
     texts, count, fails = seen["texts"], len(case["tenths"]), case["fails"]
-    wanted = [f"{case['word']} {index}" for index in range(count)]
+    wanted = [_text(case, index) for index in range(count)]
     if fails is not None:
         wanted[fails] = f"[failed: no {case['word']} left]"
-        is_told = len(texts) == count and f"no {case['word']} left" in texts[fails]
-        if is_told and texts[fails].startswith("[failed"):
-            wanted[fails] = texts[fails]
     said = f"you returned {texts}; expected {wanted}.\n"
     if count and not seen["started"]:
         return said + "No job ran. Each of `jobs` is a function: call it, as in `await job()`."
@@ -151,6 +162,8 @@ def _texts(case: Case, seen: Any) -> str | None:
         return None
     if sorted(texts) == sorted(wanted):
         return said + "Keep the order of `jobs`, not the order in which they finish."
+    if fails is not None and len(texts) == count and f"no {case['word']} left" in texts[fails]:
+        return said + 'Word a failure exactly as f"[failed: {error}]".'
     if fails is not None:
         return said + "A failed job keeps its place and says why, and the others are untouched."
     return said + "Wait for every job, and return each one's text as it is."
@@ -169,7 +182,7 @@ def _pace(case: Case, seen: Any) -> str | None:
     if "last" in case and seen["ended"][-1] != case["last"]:
         return (
             "a place stood empty while the slow job finished.\n"
-            "Do not work in batches: start the next job as soon as any one ends."
+            "Do not work in batches or fixed shares: start the next job as soon as any one ends."
         )
     return None
 

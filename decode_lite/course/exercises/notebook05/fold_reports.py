@@ -23,18 +23,21 @@ def cases(rng: Random) -> list[Case]:
         ([long, 230, 20], 600),
         ([long, 0, long], 400),
         ([], 100),
+        ([200, long, long], 600),
     ]
     plain = [{"sizes": sizes, "max_bytes": size, "hangul": 0} for sizes, size in rows]
     # The last number says how many of the reports, from the first on, are in Hangul.
     wide = [([450, 450], 600, 2), ([900, 30, 900], 602, 3), ([900], 301, 1), ([540, 200], 600, 1)]
-    return plain + [{"sizes": sizes, "max_bytes": size, "hangul": n} for sizes, size, n in wide]
+    made = plain + [{"sizes": sizes, "max_bytes": size, "hangul": n} for sizes, size, n in wide]
+    return [*made, plain[3] | {"alike": True}]
 
 
 def _reports(case: Case) -> list[str]:
+    letters = "aaa" if "alike" in case else "abc"
     return [
         chr(ord("가") + n) * (size // 3)
         if n < case["hangul"]
-        else "".join(f"{'abc'[n]}.py:{line};" for line in range(1, size + 1))[:size]
+        else "".join(f"{letters[n]}.py:{line};" for line in range(1, size + 1))[:size]
         for n, size in enumerate(case["sizes"])
     ]
 
@@ -42,7 +45,8 @@ def _reports(case: Case) -> list[str]:
 def show(case: Case) -> str:
     which = "" if case["hangul"] == len(case["sizes"]) else ", the first"
     script = f"{which} in Hangul, 3 bytes a letter" if case["hangul"] else ""
-    return f"reports of {case['sizes']} bytes{script}, with max_bytes={case['max_bytes']}"
+    kind = "equal reports" if "alike" in case else "reports"
+    return f"{kind} of {case['sizes']} bytes{script}, with max_bytes={case['max_bytes']}"
 
 
 def probe(fold_reports: Any, case: Case) -> Any:
@@ -50,10 +54,9 @@ def probe(fold_reports: Any, case: Case) -> Any:
         folded = fold_reports(_reports(case), case["max_bytes"])
     except UnicodeDecodeError:
         return {"half_a_letter": True}
-    if not isinstance(folded, list | tuple):
-        return {"other": type(folded).__name__}
-    odd = [type(report).__name__ for report in folded if not isinstance(report, str)]
-    return {"other": f"a list that holds {odd[0]}"} if odd else folded
+    if not isinstance(folded, list | tuple) or not all(isinstance(each, str) for each in folded):
+        raise TypeError("it is not a list of strings")
+    return folded
 
 
 def judge(case: Case, seen: Any) -> str | None:
@@ -63,8 +66,6 @@ def judge(case: Case, seen: Any) -> str | None:
             "your cut fell inside a letter, and `decode` raised UnicodeDecodeError.\n"
             'Drop the broken end with `decode(errors="ignore")`.'
         )
-    if isinstance(seen, dict):
-        return given + f"you returned {seen['other']}. Return a list of strings."
     if len(seen) != len(reports):
         return given + f"you returned {len(seen)} reports. Every question needs its answer."
     if sum(case["sizes"]) <= case["max_bytes"] and sorted(seen) != sorted(reports):
@@ -72,6 +73,8 @@ def judge(case: Case, seen: Any) -> str | None:
     for index, (report, folded) in enumerate(zip(reports, seen, strict=True)):
         if note := _damage(report, folded):
             return given + f"report {index} {note}"
+        if folded != report and case["sizes"][index] * len(reports) <= case["max_bytes"]:
+            return given + f"report {index} fits in an equal share. Short reports stay whole."
     sizes = [len(report.encode()) for report in seen]
     note = _unfairness(case, sizes, [a == b for a, b in zip(reports, seen, strict=True)])
     return note and given + f"yours have {sizes} bytes, {sum(sizes)} in all.\n{note}"

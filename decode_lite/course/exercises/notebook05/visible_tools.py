@@ -18,6 +18,7 @@ def cases(rng: Random) -> list[Case]:
         (["*"], ["bash", "grep"], [*names[:3], get, drop], "Any one of `without` hides a tool."),
         (["read", "bash"], ["bash"], ["read"], "`without` wins when a tool is in both."),
         (["*"], [f"{server}_*"], names[:5], "`without` holds patterns too."),
+        (["g*p", "*_get"], [], ["grep", get], "A `*` can come anywhere in a pattern."),
         (["write"], [], ["write"], "A pattern must fit the whole name."),
         (["todo", "read"], [], ["read"], "A pattern must fit the whole name."),
         (["read", "lsp"], [], ["read"], "A persona cannot add a tool that is not in `names`."),
@@ -38,18 +39,16 @@ def probe(visible_tools: Any, case: Case) -> Any:
     names = list(case["names"])
     shown = visible_tools(persona, names)
     if not isinstance(shown, list | tuple):
-        return {"other": type(shown).__name__}
-    return {"shown": shown, "changed": names != case["names"]}
+        raise TypeError("it is not a list")
+    return {"shown": shown, "changed": names != case["names"], "same": shown is names}
 
 
 def judge(case: Case, seen: Any) -> str | None:
     given = f"For {show(case)},\n"
-    if "other" in seen:
-        return given + f"you returned {seen['other']}. Return a list of names."
     if seen["changed"]:
         return given + "you changed `names`. The next persona needs them all, so build a new list."
     if seen["shown"] == case["wanted"]:
-        return None
+        return given + "you returned `names` itself. Return a new list." if seen["same"] else None
     idea = case["idea"]
     if any(name not in [*case["names"], *case["tools"]] for name in seen["shown"]):
         idea = "Choose from the `names` argument, not from a list of your own."
