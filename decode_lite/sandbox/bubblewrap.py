@@ -188,8 +188,8 @@ def explain_refusal(said: str, machine: Path = Path("/")) -> str:
         file = machine / "proc/sys" / name.replace(".", "/")
         return os.access(file, os.R_OK) and file.read_bytes().strip() == value
 
-    if "Unknown option" in said:
-        return "Install bubblewrap 0.8 or later."
+    if "Unknown option" in said or "setuid mode" in said:  # That mode refuses `--size`.
+        return "Install bubblewrap 0.8 or later, in a build that is not setuid."
     if any((machine / mark).exists() for mark in (".dockerenv", "run/.containerenv")):
         return "This is a container, and most forbid user namespaces. Run it outside the container."
     if is_set("kernel.apparmor_restrict_unprivileged_userns", b"1"):

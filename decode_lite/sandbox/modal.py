@@ -149,7 +149,8 @@ async def _end(sandbox: "Sandbox") -> None:
     try:
         await sandbox.terminate.aio()
     finally:
-        await sandbox.detach.aio()  # Terminating leaves our connection to it open.
+        # Terminating leaves our connection to it open.
+        await sandbox.detach.aio()  # type: ignore[no-untyped-call]
 
 
 async def _ask(sandbox: "Sandbox", request: bytes) -> _Reply:

@@ -63,8 +63,11 @@ def test_doctor_starts_a_sandbox():
 
 
 @needs_bubblewrap
-def test_doctor_explains_a_bwrap_that_will_not_start(bare):
-    (bare / "bwrap").write_bytes(b"#!/bin/sh\necho 'bwrap: Unknown option --size' >&2; exit 1\n")
+@pytest.mark.parametrize(
+    "said", [b"Unknown option --size", b"The --size option is not permitted in setuid mode"]
+)
+def test_doctor_explains_a_bwrap_that_will_not_start(bare, said):
+    (bare / "bwrap").write_bytes(b"#!/bin/sh\necho 'bwrap: %b' >&2; exit 1\n" % said)
     (bare / "bwrap").chmod(0o755)
     finding = examine(SANDBOX_CHECK)
     assert finding.status == "warning" and "0.8 or later" in finding.detail
