@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from unicodedata import normalize
 
 from decode_lite.base.errors import ToolError
 from decode_lite.base.front_matter import split_front_matter
@@ -10,7 +11,7 @@ from decode_lite.context.memory import Reader
 from decode_lite.sandbox.protocol import Workspace
 
 FOLDER = ".decode/skills"
-_NAME = re.compile(r"(?=.{1,64}$)[a-z0-9]+(-[a-z0-9]+)*")
+_NAME = re.compile(r"(?=.{1,64}$)[^\W_]+(-[^\W_]+)*")  # The letters may be of any script.
 _MAX_DESCRIPTION_CHARS = 1024
 
 
@@ -55,7 +56,8 @@ def load_skills(workspace: Workspace, read: Reader) -> Skills:
         names = (p[1] for p in paths if p[0] == folder and p[1:] and p[1].lower() == "skill.md")
         path = f"{FOLDER}/{folder}/{next(names, 'SKILL.md')}"
         try:
-            skills.usable[folder] = parse_skill(folder, read(path))
+            skill = parse_skill(folder, read(path))
+            skills.usable[skill.name] = skill
         except ValueError as error:
             skills.skipped.append(f"Skipped the skill {path}: {error}.")
     return skills
@@ -66,14 +68,12 @@ def parse_skill(folder: str, text: str) -> Skill:
     if not text.strip():
         raise ValueError("the file is missing, empty or not readable")
     fields, body = split_front_matter(text)
-    if str(fields.get("name")) != folder:
+    name = normalize("NFKC", folder)  # macOS may store one letter of a file's name as several.
+    if normalize("NFKC", str(fields.get("name"))) != name:
         raise ValueError(f"its `name` must be the name of its folder, {folder}")
-    if not _NAME.fullmatch(folder):
+    if not _NAME.fullmatch(name) or name != name.lower():
         raise ValueError("a name is 1 to 64 lowercase letters and digits, with single hyphens")
-    description = fields.get("description")
-    if (
-        not isinstance(description, str)
-        or not 0 < len(description.strip()) <= _MAX_DESCRIPTION_CHARS
-    ):
+    about = fields.get("description")
+    if not isinstance(about, str) or not 0 < len(about.strip()) <= _MAX_DESCRIPTION_CHARS:
         raise ValueError(f"it needs a `description` of 1 to {_MAX_DESCRIPTION_CHARS} characters")
-    return Skill(folder, " ".join(description.split()), body)
+    return Skill(name, " ".join(about.split()), body)

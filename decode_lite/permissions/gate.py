@@ -46,6 +46,10 @@ class Gate:
         """Whether a deny rule keeps this file from being read, by any tool."""
         return self.rules.denies(Call("read", {"path": path}))
 
+    def hides_content(self, path: str) -> bool:
+        """`hides`, by this name or by the one that its links lead to."""
+        return self.hides(path) or self.hides(self.workspace.resolve(path))
+
     def rule_on(self, call: Call) -> tuple[Decision, str]:
         """What the rules and the mode say about a call, with the reason if that is no."""
         true = self._with_true_path(call)

@@ -30,7 +30,6 @@ class Context:
     def text_if_readable(self, path: str) -> str:
         """A file's text, or "" where the read tool would fail or be refused."""
         try:
-            hidden = self.gate.hides(path) or self.gate.hides(self.workspace.resolve(path))
-            return "" if hidden else decode(self.workspace.read(path)).text
+            return "" if self.gate.hides_content(path) else decode(self.workspace.read(path)).text
         except (ToolError, NotTextError):
             return ""

@@ -115,5 +115,4 @@ def _save(ctx: Context, change: Change) -> None:
             f"no {error.object[error.start]!r}. Use other characters or an escape."
         ) from None
     ctx.workspace.write(change.path, data)
-    hidden = ctx.gate.hides(change.path) or ctx.gate.hides(ctx.workspace.resolve(change.path))
-    ctx.emit(FileChanged(change.path, "" if hidden else str(change)))
+    ctx.emit(FileChanged(change.path, "" if ctx.gate.hides_content(change.path) else str(change)))

@@ -10,7 +10,8 @@ from urllib.parse import unquote, urlsplit
 
 from decode_lite.base.errors import ToolError
 from decode_lite.tools.context import Context
-from decode_lite.tools.lsp_client import PYTHON, Json
+from decode_lite.tools.lsp_client import PYTHON
+from decode_lite.tools.lsp_link import Json
 
 MAX_ROWS, MAX_NEW_ERRORS, MAX_ROW_CHARS = 200, 5, 300
 TIMEOUT_S, EDIT_TIMEOUT_S = 30.0, 5.0
@@ -40,7 +41,7 @@ async def lsp(
     """
     if not path.endswith(PYTHON):
         raise ToolError(f"{path} is not a Python file. Use grep.")
-    if _is_hidden(ctx, path):
+    if ctx.gate.hides_content(path):
         raise ToolError(f"Refused: a deny rule forbids reading {path}.")
     ctx.workspace.read(path)  # Says what is wrong with a file that cannot be read.
     path, text = ctx.workspace.resolve(path), ctx.text_if_readable(path)
@@ -71,7 +72,7 @@ def find_symbol(text: str, line: int, symbol: str) -> dict[str, int]:
 
 async def new_errors(ctx: Context, path: str, before: str) -> str:
     """Lines for an edit's result that name the errors which it brought into the file, or ""."""
-    if not path.endswith(PYTHON) or ctx.server.failure or _is_hidden(ctx, path):
+    if not path.endswith(PYTHON) or ctx.server.failure or ctx.gate.hides_content(path):
         return ""
     with suppress(ToolError):  # The edit is made, whatever becomes of the server.
         path, after = ctx.workspace.resolve(path), ctx.text_if_readable(path)
@@ -103,16 +104,16 @@ async def _problems(ctx: Context, path: str, text: str, timeout_s: float) -> lis
         return sorted(
             Problem(_line(item), f"{kind}[{item.get('code', 'ty')}] {_headline(item)}")
             for item in answer["items"]
-            if (kind := _SEVERITIES.get(item["severity"]))
+            if (kind := _SEVERITIES.get(item.get("severity", 1)))
         )
 
 
 def _places(ctx: Context, locations: Json) -> Iterator[str]:
     places = {(Path(unquote(urlsplit(at["uri"]).path)), _line(at)) for at in locations}
     for file, line in sorted(places)[: 2 * MAX_ROWS]:
-        if not file.is_relative_to(ctx.server.at):
+        if not file.is_relative_to(ctx.workspace.at):
             yield f"{file}:{line}: [outside the workspace; try hover]"
-        elif text := ctx.text_if_readable(path := file.relative_to(ctx.server.at).as_posix()):
+        elif text := ctx.text_if_readable(path := file.relative_to(ctx.workspace.at).as_posix()):
             yield f"{path}:{line}: " + "".join(text.split("\n")[line - 1 : line]).strip()
 
 
@@ -131,10 +132,6 @@ def _rows(path: str, problems: list[Problem]) -> list[str]:
 def _listing(rows: list[str], limit: int) -> str:
     cut = [f"[cut after {limit}]"] if len(rows) > limit else []
     return "\n".join([row[:MAX_ROW_CHARS] for row in rows[:limit]] + cut) or "[none found]"
-
-
-def _is_hidden(ctx: Context, path: str) -> bool:
-    return ctx.gate.hides(path) or ctx.gate.hides(ctx.workspace.resolve(path))
 
 
 @contextmanager

@@ -1,29 +1,21 @@
 """A client for `ty server`. It talks in a thread, so a cancel never leaves half a message."""
 
 import asyncio
-import json
-import os
 import shlex
-import signal
-import subprocess
 import threading
-import weakref
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
 from decode_lite.base.errors import ToolError
 from decode_lite.base.text import NotTextError, decode
 from decode_lite.permissions.gate import Gate
 from decode_lite.sandbox.environment import shell_environment
-
-Json = Any
+from decode_lite.tools.lsp_link import Json, Link
 
 PYTHON = (".py", ".pyi")
 MAX_STARTS = 3
 _WATCHED = (*PYTHON, "pyproject.toml", "ty.toml")
 _CREATED, _CHANGED, _DELETED = 1, 2, 3
-_MAX_MESSAGE_BYTES = 50_000_000
 _VARIABLES = ("PATH", "HOME", "VIRTUAL_ENV", "CONDA_PREFIX", "PYTHONPATH")
 #: Stands in for a file that may not be read. Any name can be imported from it, and has no value.
 _BLANK = "def __getattr__(name): ...\n"
@@ -41,11 +33,9 @@ class LanguageServer:
 
     def __init__(self, gate: Gate) -> None:
         self.gate, self.workspace = gate, gate.workspace
-        #: Where the server sees the workspace.
-        self.at: Path = getattr(self.workspace, "at", self.workspace.root)
         #: What went wrong with the latest question, if anything did.
         self.failure = ""
-        self._link: _Link | None = None
+        self._link: Link | None = None
         self._starts, self._turn = 0, threading.Lock()
 
     async def ask(self, method: str, path: str, text: str, timeout_s: float, **more: Json) -> Json:
@@ -73,7 +63,7 @@ class LanguageServer:
     def _error(self) -> ToolError:
         return ToolError(f"The language server (ty) is not available: {self.failure}. Use grep.")
 
-    def _start(self) -> "_Link":
+    def _start(self) -> Link:
         if self.failure and self._starts >= MAX_STARTS:
             raise self._error()
         self._starts += 1
@@ -83,21 +73,21 @@ class LanguageServer:
             program = shlex.quote(own_ty()) if is_here else "ty"
             argv = self.workspace.argv(f"exec /usr/bin/env -i {kept} {program} server")
             # A container engine needs our environment, and passes none of it on.
-            return _Link(argv, self.workspace.root, shell_environment() if is_here else None)
+            return Link(argv, self.workspace.root, shell_environment() if is_here else None)
         except (ImportError, OSError, ToolError):
             raise self.give_up(f"it cannot start here (sandbox: {self.workspace.name})") from None
 
     def _ask(
-        self, link: "_Link", method: str, path: str, text: str, timeout_s: float, more: Json
+        self, link: Link, method: str, path: str, text: str, timeout_s: float, more: Json
     ) -> Json:
         with self._turn:
             watchdog = threading.Timer(timeout_s, link.time_out)
             watchdog.start()
             try:
                 if not link.requests:
-                    link.greet(self.at.as_uri())
+                    link.greet(self.workspace.at.as_uri())
                 self._catch_up(link)
-                uri = (self.at / path).as_uri()
+                uri = (self.workspace.at / path).as_uri()
                 earlier = link.shown.get(uri)
                 link.show(uri, text)
                 answer = link.request(f"textDocument/{method}", textDocument={"uri": uri}, **more)
@@ -106,7 +96,7 @@ class LanguageServer:
             finally:
                 watchdog.cancel()
 
-    def _catch_up(self, link: "_Link") -> None:
+    def _catch_up(self, link: Link) -> None:
         """Tell the server what has changed on disk, whether by an edit, a command or the person."""
         old, new = link.stamps, dict[str, tuple[int, ...]]()
         for path in self.workspace.files():
@@ -120,7 +110,7 @@ class LanguageServer:
         changes = []
         for path in sorted({path for path, _ in old.items() ^ new.items()}):
             kind = _DELETED if path not in new else _CHANGED if path in old else _CREATED
-            changes.append({"uri": (uri := (self.at / path).as_uri()), "type": kind})
+            changes.append({"uri": (uri := (self.workspace.at / path).as_uri()), "type": kind})
             if path.endswith(PYTHON):
                 link.show(uri, self._instead_of(path) if path in new else None)
         if changes:
@@ -130,85 +120,10 @@ class LanguageServer:
     def _instead_of(self, path: str) -> str | None:
         """What the server must see in place of a file, or None if it may read the file itself."""
         try:
-            if self.gate.hides(path) or self.gate.hides(self.workspace.resolve(path)):
+            if self.gate.hides_content(path):
                 return _BLANK  # Or a constant's value would show in the types of other files.
             data = self.workspace.read(path)
             file = None if data.isascii() else decode(data)
         except (ToolError, NotTextError):
             return _BLANK
         return file.text if file and file.encoding != "utf-8" else None
-
-
-class _Link:
-    """One server process, JSON-RPC over its pipes, and what it has been told."""
-
-    def __init__(self, argv: list[str], cwd: Path, env: dict[str, str] | None) -> None:
-        pipe, drop = subprocess.PIPE, subprocess.DEVNULL
-        # Should we be killed, its input closes, and it exits.
-        process = subprocess.Popen(
-            argv, cwd=cwd, env=env, stdin=pipe, stdout=pipe, stderr=drop, start_new_session=True
-        )
-        assert process.stdin and process.stdout
-        self._input, self._output = process.stdin, process.stdout
-        self.end = weakref.finalize(self, _end, process)
-        self.requests, self.timed_out = 0, False
-        self.shown: dict[str, str] = {}
-        self.stamps: dict[str, tuple[int, ...]] = {}
-
-    def greet(self, root: str) -> None:
-        self.request(
-            "initialize",
-            workspaceFolders=[{"uri": root, "name": "workspace"}],
-            capabilities={"textDocument": {"diagnostic": {}}},
-            initializationOptions={"untrustedWorkspace": True},  # It then runs no other program.
-        )
-        self.send("initialized")
-
-    def show(self, uri: str, text: str | None) -> None:
-        """Have the server take `text` as a file's text, or with None go back to the disk."""
-        if self.shown.pop(uri, None) is not None:
-            self.send("textDocument/didClose", textDocument={"uri": uri})
-        if text is not None:
-            self.shown[uri] = text
-            document = {"uri": uri, "languageId": "python", "version": 1, "text": text}
-            self.send("textDocument/didOpen", textDocument=document)
-
-    def request(self, method: str, **params: Json) -> Json:
-        self.requests += 1
-        self._write(id=self.requests, method=method, params=params)
-        while "method" in (message := self._read()) or message["id"] != self.requests:
-            if "method" in message and "id" in message:  # It waits for an answer of its own.
-                self._write(id=message["id"], result=None)
-        if "error" in message:
-            raise ValueError(message["error"]["message"])
-        return message["result"]
-
-    def send(self, method: str, **params: Json) -> None:
-        self._write(method=method, params=params)
-
-    def time_out(self) -> None:
-        self.timed_out = True
-        self.end()
-
-    def _write(self, **message: Json) -> None:
-        body = json.dumps({"jsonrpc": "2.0", **message}).encode()
-        self._input.write(b"Content-Length: %d\r\n\r\n%b" % (len(body), body))
-        self._input.flush()
-
-    def _read(self) -> Json:
-        size = 0
-        while header := self._output.readline(200).strip().lower():
-            if header.startswith(b"content-length:"):
-                size = int(header.partition(b":")[2])
-            elif not header.startswith(b"content-type:"):
-                raise ValueError("its answer made no sense")
-        if not 0 < size < _MAX_MESSAGE_BYTES:
-            raise ValueError("it has stopped, or is not installed where commands run")
-        return json.loads(self._output.read(size))
-
-
-def _end(process: "subprocess.Popen[bytes]") -> None:
-    with suppress(OSError):
-        os.killpg(process.pid, signal.SIGKILL)
-    with suppress(OSError), process:  # Leaving this block closes the pipes and reaps it.
-        pass

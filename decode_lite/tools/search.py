@@ -22,8 +22,7 @@ async def glob(ctx: Context, pattern: str) -> str:
     Args:
         pattern: Such as `*.py` (the top folder only), `**/*.py` (any depth) or `src/**`.
     """
-    at = getattr(ctx.workspace, "at", ctx.workspace.root)  # Where commands see the workspace.
-    inside = pattern.removeprefix(f"{ctx.workspace.root}/").removeprefix(f"{at}/")
+    inside = pattern.removeprefix(f"{ctx.workspace.root}/").removeprefix(f"{ctx.workspace.at}/")
     wanted = inside.removeprefix("./").split("/")
     if ".." in wanted or (pattern.startswith("/") and not wanted[0]):
         raise ToolError(f"{pattern} is outside the workspace; use a pattern inside it")
@@ -48,7 +47,7 @@ async def grep(ctx: Context, pattern: str, path: str = ".") -> str:
 async def _matches(ctx: Context, pattern: regex.Pattern[str], under: str) -> AsyncIterator[str]:
     async for path in _files(ctx, under):
         try:
-            if ctx.gate.hides(ctx.workspace.resolve(path)):
+            if ctx.gate.hides_content(path):
                 continue
             text = open_text(ctx, path).text
         except ToolError:  # It is binary, too big, or a link that leads outside.

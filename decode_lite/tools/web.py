@@ -3,10 +3,14 @@
 import asyncio
 import re
 from html.parser import HTMLParser
+from typing import TYPE_CHECKING
 
 from decode_lite.base.errors import ToolError
 from decode_lite.base.text import NotTextError, decode
 from decode_lite.tools.context import Context
+
+if TYPE_CHECKING:
+    from httpx2 import Response
 
 MAX_PAGE_BYTES = 2_000_000
 TIMEOUT_S = 30
@@ -26,14 +30,7 @@ async def web_fetch(ctx: Context, url: str) -> str:
             for _ in range(_MAX_REDIRECTS + 1):
                 async with client.stream("GET", url) as response:
                     if (onward := response.next_request) is None:
-                        if response.is_error:
-                            raise ToolError(f"{url} answered {response.status_code}. Check it.")
-                        body = bytearray()
-                        async for chunk in response.aiter_bytes():
-                            if len(body := body + chunk) > MAX_PAGE_BYTES:
-                                raise ToolError(f"{url} is over {MAX_PAGE_BYTES} bytes.")
-                        kind = response.headers.get("content-type", "")
-                        return _as_text(bytes(body), kind, response.charset_encoding)
+                        return await _page(response)
                 # The gate passed this server alone, so another needs a call of its own.
                 if onward.url.netloc != response.url.netloc:
                     return f"[moved to another server; to follow, fetch {onward.url}]"
@@ -45,14 +42,21 @@ async def web_fetch(ctx: Context, url: str) -> str:
     raise ToolError(f"{url} redirects more than {_MAX_REDIRECTS} times. Try another address.")
 
 
-def _as_text(body: bytes, content_type: str, charset: str | None) -> str:
+async def _page(response: "Response") -> str:
+    if response.is_error:
+        raise ToolError(f"{response.url} answered {response.status_code}. Check it.")
+    body = bytearray()
+    async for chunk in response.aiter_bytes():
+        body += chunk
+        if len(body) > MAX_PAGE_BYTES:
+            raise ToolError(f"{response.url} is over {MAX_PAGE_BYTES} bytes.")
     try:
-        text = body.decode(charset or "").removeprefix("\ufeff")
+        text = body.decode(response.charset_encoding or "").removeprefix("\ufeff")
     except (LookupError, UnicodeError):
-        text = decode(body).text
+        text = decode(bytes(body)).text
     if "\0" in text:
         raise NotTextError("it is a binary file, not text")
-    if "html" in content_type.lower():
+    if "html" in response.headers.get("content-type", "").lower():
         page = _PageText()
         page.feed(text)
         page.close()

@@ -1,3 +1,5 @@
+import unicodedata
+
 import pytest
 
 from decode_lite.base.events import Notice
@@ -38,6 +40,7 @@ async def test_the_body_loads_through_the_tool_or_a_slash(project):
         ("plain", "No front matter.", "front matter"),
         ("other", RELEASE, "name of its folder"),
         ("Loud", "---\nname: Loud\ndescription: x\n---\n", "lowercase"),
+        ("a_b", "---\nname: a_b\ndescription: x\n---\n", "single hyphens"),
         ("mute", "---\nname: mute\n---\n", "`description`"),
         ("long", f"---\nname: long\ndescription: {'x' * 1025}\n---\n", "1024"),
         ("broken", "---\nname: [\n---\n", "not YAML"),
@@ -53,3 +56,9 @@ async def test_a_malformed_skill_is_named_once_and_skipped(project, folder, text
     (notice,) = [event.text for event in agent.events if isinstance(event, Notice)]
     assert f"skills/{folder}/SKILL.md" in notice and cause in notice
     assert list(agent.instructions.skills.usable) == ["release"]
+
+
+@pytest.mark.parametrize("form", ["NFC", "NFD"])
+async def test_a_name_may_be_in_any_script_however_the_disk_spells_it(project, form):
+    add(project, unicodedata.normalize(form, "배포-2"), RELEASE.replace("release", "배포-2", 1))
+    assert (await result(project, call("skill", name="배포-2"))).text.endswith("Tag it first.")

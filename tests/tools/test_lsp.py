@@ -178,6 +178,17 @@ async def test_a_broken_server_costs_one_edit_a_wait_and_no_more(
     assert starts.read_bytes() == b"\n\n"
 
 
+async def test_we_send_what_the_protocol_requires_and_need_no_more(agent, tmp_path, monkeypatch):
+    bare = {"range": {"start": {"line": 0}}, "message": "No severity or code."}
+    program, heard = tmp_path / "stand-in", tmp_path / "heard"
+    script = f"#!/bin/sh\nhead -c 150 > '{heard}'\n{replies({}, {'items': [bare]})}\n"
+    program.write_text(script, encoding="utf-8")
+    program.chmod(0o755)
+    monkeypatch.setattr(lsp_client, "own_ty", lambda: str(program))
+    assert await ask(agent, "diagnostics", "ages.py") == "ages.py:1: error[ty] No severity or code."
+    assert b'"processId": null' in heard.read_bytes() and b'"rootUri"' in heard.read_bytes()
+
+
 async def test_edits_go_on_where_no_server_can_run(agent, monkeypatch):
     def refuse(command):
         raise ToolError("This sandbox cannot keep a process running.")
