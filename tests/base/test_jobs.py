@@ -1,4 +1,5 @@
 import asyncio
+import socket
 import subprocess
 import sys
 from pathlib import Path
@@ -62,5 +63,6 @@ def test_a_cluster_gives_the_same_results():
 
 def test_a_scheduler_that_is_not_there_is_a_usage_error(monkeypatch):
     monkeypatch.setattr(jobs, "CONNECT_TIMEOUT_S", 0.2)
-    with pytest.raises(UsageError, match="no Dask scheduler"):
-        list(run_jobs(square, [1], scheduler="tcp://127.0.0.1:1"))
+    with socket.socket() as deaf, pytest.raises(UsageError, match="no Dask scheduler"):
+        deaf.bind(("127.0.0.1", 0))
+        list(run_jobs(square, [1], scheduler=f"tcp://127.0.0.1:{deaf.getsockname()[1]}"))
