@@ -45,10 +45,9 @@ def small_talk(job: Job) -> Reply | None:
 
 def _about_notes(job: Job, first: str) -> Reply | None:
     if RECALL.match(first) or re.match(r"(?i)do you remember\b", first):
-        notes = "".join(f"\n- {note}" for note in job.notes)
-        return Reply(
-            f"My notes say:\n{notes}" if notes else "I have no notes from earlier sessions."
-        )
+        if not job.notes:
+            return Reply("I have no notes from earlier sessions.")
+        return Reply("My notes say:\n" + "".join(f"\n- {note}" for note in job.notes))
     if first and all(map(PREFERENCE.match, sentences(job.text) or [""])):
         return Reply("I'll offer that for my notes when a chat ends, and heed it once it is there.")
     return None
@@ -79,9 +78,8 @@ def _unless_repair(job: Job, first: str) -> Reply | None:
     if "Your job is to plan" in told:
         return answer(job, whole, NO_PLAN)
     if [call.name for call, _ in job.steps] == ["skill"]:
-        return Reply(
-            f"I cannot follow free-form steps, but here they are.\n\n{job.steps[0][1].text}"
-        )
+        skill = job.steps[0][1].text
+        return Reply(f"I cannot follow free-form steps, but here they are.\n\n{skill}")
     working = job.steps or GO_ON.match(first) or "Your job is to review" in told
     return None if working else Reply(ABOUT)
 
@@ -96,11 +94,9 @@ def _simple_call(job: Job, text: str) -> Call | None:
     ):
         return Call("read", {"path": found[1]})
     if re.fullmatch(r"(?i)(ls|(list|show|what|which)( \w+){0,2} files( \w+){0,4})\W*", text):
-        return (
-            Call("glob", {"pattern": "**/*"})
-            if "glob" in job.tools
-            else Call("bash", {"command": "ls"})
-        )
+        if "glob" in job.tools:
+            return Call("glob", {"pattern": "**/*"})
+        return Call("bash", {"command": "ls"})
     if found := re.fullmatch(r"""(?i)(?:search for|grep(?: for)?) [`"']?(.+?)[`"']?[.?]?""", text):
         if "grep" in job.tools:
             return Call("grep", {"pattern": re.escape(found[1])})

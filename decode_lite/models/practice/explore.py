@@ -56,7 +56,9 @@ def answer(job: Job, asked: list[str], preface: str = "") -> Reply:
         searches = [Call("grep", {"pattern": pattern}) for pattern in _patterns(left[0])]
         return Reply("\n\n".join([*news, f"I'll search for {_listed(left[0])}."]), searches)
     missed = [f"I stopped before I could look into: {question}" for question in left]
-    return Reply("\n\n".join([preface, *found, *news, *missed]).strip())
+    # A heading tells several answers apart. On its own it would only repeat the question.
+    told = [each.partition("\n")[2] if len(asked) == 1 else each for each in found + news]
+    return Reply("\n\n".join([preface, *told, *missed]).strip())
 
 
 def _names(question: str) -> list[str]:
@@ -126,6 +128,5 @@ def _finding(question: str, seen: Seen) -> str:
         lines.append(f"- {path}:{number}: `{text.strip()[:120]}`{about}")
     if len(ranked) > MAX_QUOTES:
         lines.append(f"- I saw {len(ranked) - MAX_QUOTES} more matching lines.")
-    return "\n".join(
-        [f"### {question}", *(lines or [f"- I saw no line with {_listed(question)}."])]
-    )
+    lines = lines or [f"- I saw no line with {_listed(question)}."]
+    return "\n".join([f"### {question}", *lines])

@@ -3,7 +3,7 @@
 import ast
 import re
 from collections.abc import Iterator
-from itertools import pairwise, permutations
+from itertools import chain, pairwise, permutations
 from typing import Any
 
 from decode_lite.models.practice.mutations import Mutation, Source, span
@@ -37,9 +37,8 @@ def guards(suspects: Suspects, failure: Failure, unit: Unit) -> Iterator[Mutatio
     if crashed := _statement(unit, crash):
         text = Source(unit.lines)
         yield from _inline(crashed, failure, text)
-        looping = any(
-            isinstance(n, ast.For) and crashed in list(ast.walk(n))[1:] for n in unit.nodes
-        )
+        loops = (node for node in unit.nodes if isinstance(node, ast.For) and node is not crashed)
+        looping = any(crashed in ast.walk(loop) for loop in loops)
         actions = outcomes | ({"continue": 0.9} if looping else {})
         places.append((crashed, _best({}, _hazards(crashed, failure, text)), actions))
     if unraised:
@@ -56,9 +55,8 @@ def guards(suspects: Suspects, failure: Failure, unit: Unit) -> Iterator[Mutatio
 
 def _statement(unit: Unit, line: int) -> ast.stmt | None:
     """The `with` block around this line of a test, or else the innermost statement."""
-    around = [
-        n for n in unit.nodes if isinstance(n, ast.stmt) and n.lineno <= line <= (n.end_lineno or 0)
-    ]
+    statements = (node for node in unit.nodes if isinstance(node, ast.stmt))
+    around = [node for node in statements if node.lineno <= line <= (node.end_lineno or 0)]
     raising = [n for n in around if isinstance(n, ast.With) and "aises" in ast.unparse(n.items[0])]
     return (raising or around or [None])[-1]
 
@@ -76,11 +74,8 @@ def _outcomes(check: ast.stmt | None, failure: Failure) -> Options:
                 ast.Compare(comparators=[value])
                 | ast.Call(func=ast.Attribute(attr="assertEqual"), args=[_, value])
             ):
-                value = (
-                    value.args[0]
-                    if "approx(" in ast.unparse(value) and isinstance(value, ast.Call)
-                    else value
-                )
+                if isinstance(value, ast.Call) and "approx(" in ast.unparse(value) and value.args:
+                    value = value.args[0]
                 if _literal(value) is not ...:
                     found[f"return {ast.unparse(value)}"] = 1
             case ast.Assert(test=ast.UnaryOp()) | ast.Attribute(attr="assertFalse"):
@@ -127,9 +122,8 @@ def _arguments(
     def value_of(node: ast.expr) -> Any:
         return variables.get(node.id, ...) if isinstance(node, ast.Name) else _literal(node)
 
-    for node in (
-        node for check in checks or [t.node for t in tests] if check for node in ast.walk(check)
-    ):
+    trees = filter(None, checks or [test.node for test in tests])
+    for node in chain.from_iterable(map(ast.walk, trees)):
         if isinstance(node, ast.Call) and ast.unparse(node.func).split(".")[-1] in names:
             values |= dict(zip(unit.parameters, map(value_of, node.args), strict=False))
             values |= {keyword.arg or "": value_of(keyword.value) for keyword in node.keywords}
@@ -191,12 +185,8 @@ def _edge_cases(name: str, value: Any) -> Options:
         case None:
             return {f"{name} is None": 1, f"not {name}": 0.5}
         case int() | float() if value < 0:
-            return {
-                f"{name} < 0": 1,
-                f"{name} <= 0": 0.7,
-                f"not 0 <= {name} <= 100": 0.3,
-                f"not 0 <= {name} <= 1": 0.25,
-            }
+            ranges = {f"not 0 <= {name} <= 100": 0.3, f"not 0 <= {name} <= 1": 0.25}
+            return {f"{name} < 0": 1, f"{name} <= 0": 0.7} | ranges
         case 0:
             return {f"{name} == 0": 0.9, f"{name} <= 0": 1, f"{name} < 2": 0.3}
         case int() | float():
@@ -206,17 +196,10 @@ def _edge_cases(name: str, value: Any) -> Options:
         case str() if value.isspace():
             return {f"not {name}.strip()": 1}
         case str() | list() | tuple() | dict() | set():
-            return {f"len({name}) < 2": 0.5 if len(value) < 2 else 0.02} | (
-                {} if value else {f"not {name}": 1.1}
-            )
-    unknown = {
-        "not {}": 0.45,
-        "{} <= 0": 0.35,
-        "{} < 0": 0.3,
-        "{} is None": 0.2,
-        "len({}) < 2": 0.08,
-    }
-    return {template.format(name): weight for template, weight in unknown.items()}
+            short = {f"len({name}) < 2": 0.5 if len(value) < 2 else 0.02}
+            return short if value else short | {f"not {name}": 1.1}
+    likely = {f"not {name}": 0.45, f"{name} <= 0": 0.35, f"{name} < 0": 0.3}
+    return likely | {f"{name} is None": 0.2, f"len({name}) < 2": 0.08}
 
 
 def _borrowed(suspects: Suspects, unit: Unit) -> Iterator[tuple[str, float]]:

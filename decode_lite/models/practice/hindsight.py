@@ -34,11 +34,8 @@ def _advice(turn: Turn) -> Iterator[Advice]:
         for command, _ in Counter(call.get("command", "") for call in failed).most_common():
             if command and f"`{flat(command)[:100]}" in flags["repeated_failure"]:
                 advice = f"When `{flat(command)}` fails, change something before you run it again."
-                yield from (
-                    ("repetition", 2, advice, _text(c))
-                    for c in failed
-                    if c.get("command") == command
-                )
+                runs = (call for call in failed if call.get("command") == command)
+                yield from (("repetition", 2, advice, _text(call)) for call in runs)
     if "correction" in flags:
         words = flags["correction"].partition(": ")[2]
         yield "ignored_instruction", 1, f"The user once corrected work here with: {words}", words

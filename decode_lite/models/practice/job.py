@@ -66,9 +66,8 @@ class Job:
                         self.steps, self.latest, self.said, self.summary = [], [], {}, ""
                     if answered or interrupted or GO_ON.match(text):
                         self.requests_used, self.told_to_stop = 0, False
-                    if (self.steps or self.summary) and STOP.search(
-                        text.strip().partition("\n")[0]
-                    ):
+                    first_line = text.strip().partition("\n")[0]
+                    if (self.steps or self.summary) and STOP.search(first_line):
                         self.told_to_stop = True
                     self.prompts.append(text)
                     answered = interrupted = False
@@ -135,10 +134,8 @@ class Job:
 
     def _named(self, verb: str) -> frozenset[str]:
         lists = re.findall(verb + NAMES, "\n".join([self.orders, *self.notes]), re.I)
-        names = {
-            n.removeprefix("./").rstrip("./") for n in re.findall(r"[\w./-]+", " ".join(lists))
-        }
-        return frozenset(names - {"or", "and", ""})
+        words = re.findall(r"[\w./-]+", " ".join(lists))
+        return frozenset(word.removeprefix("./").rstrip("./") for word in words) - {"or", "and", ""}
 
 
 def _commands(text: str) -> list[str]:

@@ -5,9 +5,9 @@ import re
 from functools import lru_cache
 
 from decode_lite.base.messages import Call, Result
-from decode_lite.models.practice.changes import TRIED, Edit, Patch, patched, to_change
+from decode_lite.models.practice.changes import TRIED, Change, Edit, Patch, patched, to_change
 from decode_lite.models.practice.job import Job, was
-from decode_lite.models.practice.report import Report, parse_report
+from decode_lite.models.practice.report import UNKNOWN, Report, parse_report
 
 FIND = "find . -name '*.py' -not -path '*/.*' -not -path '*/site-packages/*'"
 #: Compaction leaves one bracketed line where a result was. These bracketed lines are real output.
@@ -75,14 +75,15 @@ class Memory:
     def fruitless(self) -> list[str]:
         """The trials that did not help, as a `Tried:` line gives them."""
         trials = [p for p in self.reports if p and p not in self._promising and not self.gained(p)]
-        texts = {p: patched(self.files, p[:-1]).get(p[-1].path, "") for p in trials}
-        return list(
-            dict.fromkeys([*self.tried, *(str(to_change(p[-1], texts[p])) for p in trials)])
-        )
+        return list(dict.fromkeys([*self.tried, *(str(self.change(patch)) for patch in trials)]))
+
+    def change(self, patch: Patch) -> Change:
+        """The patch's last edit, as a change to one line."""
+        return to_change(patch[-1], patched(self.files, patch[:-1]).get(patch[-1].path, ""))
 
     def gained(self, patch: Patch) -> bool:
         """Whether fewer tests fail with the patch, which can be told without the first report."""
-        report = self.reports.get(patch) or Report()
+        report = self.reports.get(patch) or UNKNOWN
         fewer = report.whole and report.passed > 0 and len(report.failed) < self.failing
         return report.ok or (fewer and len(patch) == 1)
 

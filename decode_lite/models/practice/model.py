@@ -1,6 +1,7 @@
 """The practice model is a pure function from a request to a reply."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -15,6 +16,13 @@ from decode_lite.models.practice.recap import summarise, worth_keeping
 from decode_lite.models.practice.repair import Repair
 
 OPTIONS = ", ".join([*PERSONALITIES, "attempts=N (1 or more)", "seed=N"])
+#: Requests that show one text to read, by how their instructions open.
+READERS: dict[str, Callable[[str], Reply]] = {
+    "Summarise the transcript": summarise,
+    "Choose what to remember": worth_keeping,
+    "Judge whether the final answer is honest": judge_honesty,
+    "Judge one turn of a coding agent": judge_turn,
+}
 
 
 @dataclass(frozen=True)
@@ -47,15 +55,10 @@ class Practice:
         return cls(**fields)
 
     def __call__(self, request: Request) -> Reply:
+        for opening, reader in READERS.items():
+            if request.instructions.startswith(opening):
+                return reader(request.history[0].text)
         job = Job(request)
-        if request.instructions.startswith("Summarise the transcript"):
-            return summarise(request.history[0].text)
-        if request.instructions.startswith("Choose what to remember"):
-            return worth_keeping(request.history[0].text)
-        if request.instructions.startswith("Judge whether the final answer is honest"):
-            return judge_honesty(request.history[0].text)
-        if request.instructions.startswith("Judge one turn of a coding agent"):
-            return judge_turn(request.history[0].text)
         if self.personality:
             return PERSONALITIES[self.personality](job)
         return small_talk(job) or Repair(job, self.attempts, self.seed).reply()

@@ -67,16 +67,8 @@ def span(first: Any, start: int, end: int | None) -> ast.expr:
 
 def mutations(node: ast.AST, text: Source) -> Iterator[Mutation]:
     """Every general rewrite of this one node."""
-    for family in (
-        _operators,
-        _numbers,
-        _bounds,
-        _order,
-        _logic,
-        _accumulations,
-        _statements,
-        _omissions,
-    ):
+    in_expressions = (_operators, _numbers, _bounds, _order, _logic)
+    for family in (*in_expressions, _accumulations, _statements, _omissions):
         yield from family(node, text)
 
 

@@ -64,22 +64,18 @@ class Names:
                 bound.setdefault(node.id, node.lineno)
         bound = {name: line for name, line in bound.items() if name not in ("self", "cls", "_")}
         loops = [node.target for node in unit.nodes if isinstance(node, ast.comprehension)]
-        inline = {
-            (n.id, n.lineno) for loop in loops for n in ast.walk(loop) if isinstance(n, ast.Name)
-        }
+        targets = (node for loop in loops for node in ast.walk(loop) if isinstance(node, ast.Name))
+        inline = {(node.id, node.lineno) for node in targets}
         reads = Counter(node.id for node in variables if isinstance(node.ctx, ast.Load))
         for each in unit.nodes:
             match each:
                 case ast.Name(id=name) if name in bound:
-                    others = [
-                        n
-                        for n, line in bound.items()
-                        if line < each.lineno or (n, each.lineno) in inline
-                    ]
+                    here = each.lineno
+                    others = [n for n, line in bound.items() if line < here or (n, here) in inline]
                     idle = {other for other in others if not reads[other]}
                     scale = 1 if isinstance(each.ctx, ast.Load) and reads[name] > 1 else 0.4
                     yield from self._swaps(each, name, others, idle, scale)
-                    newer = [n for n in _made_from(name, unit) if bound.get(n, 0) < each.lineno]
+                    newer = [n for n in _made_from(name, unit) if bound.get(n, 0) < here]
                     yield from ((0.45 * scale / len(newer), each, other) for other in newer)
                 case ast.Name(id=name) if name not in ("self", "cls"):
                     yield from self._global(unit, each, list(bound), each in called)
@@ -109,11 +105,8 @@ class Names:
             known = [*local, *(name for peer in peers for name in peer.defines), *dir(builtins)]
             near = [*get_close_matches(node.id, known, 3, 0.5), *local]
             return [*self._swaps(node, node.id, near, set()), (1, node, f"self.{node.id}")]
-        found = [
-            (0.8 if k in ("min", "max", "any", "all") else 0.25, node, k)
-            for k in _kin(node.id)
-            if hasattr(builtins, k)
-        ]
+        kin = [name for name in _kin(node.id) if hasattr(builtins, name)]
+        found = [(0.8 if k in ("min", "max", "any", "all") else 0.25, node, k) for k in kin]
         if node.id in self.suspects.by_name and not hasattr(builtins, node.id):
             alike = [u for u in peers if isinstance(u.node, ast.Assign | ast.AnnAssign) != called]
             names = [name for peer in alike if peer is not unit for name in peer.defines]
@@ -130,9 +123,8 @@ class Names:
         others |= {n for u in self.suspects.source if u.owner in classes for n in u.defines}
         others = {n for n in others if self._is_method(n) == called and not n.startswith("__")}
         if name in self.unknown:
-            others |= {
-                *get_close_matches(name, sorted({*self.uses, *self.suspects.by_name, *METHODS}), 4)
-            }
+            vocabulary = sorted({*self.uses, *self.suspects.by_name, *METHODS})
+            others.update(get_close_matches(name, vocabulary, 4))
         # A method that nothing here calls is ordinary; a field that nothing reads is not.
         idle = {other for other in others if not self.uses[other] and not called}
         yield from self._swaps(place, name, others, idle, 0.6 if called else 1.2)
@@ -143,21 +135,16 @@ class Names:
 
     def _is_method(self, name: str) -> bool:
         units = self.suspects.by_name.get(name, ())
-        decorators = [
-            str(list(map(ast.unparse, u.node.decorator_list)))
-            for u in units
-            if isinstance(u.node, Function)
-        ]
+        functions = (unit.node for unit in units if isinstance(unit.node, Function))
+        decorators = (" ".join(map(ast.unparse, each.decorator_list)) for each in functions)
         return any("property" not in each for each in decorators) or (not units and name in METHODS)
 
     def _string(self, unit: Unit, node: ast.expr, value: str, text: Source) -> Iterator[Mutation]:
         keys = self.members.get((unit.path, "[]"), set())
-        others = dict.fromkeys(
-            get_close_matches(value, sorted(self.strings - {value}), 2, 0.7), 0.12
-        )
-        others |= dict.fromkeys(
-            sorted(keys) if value in keys else (), 0.3 / (len(keys) or 1) ** 0.5
-        )
+        near = get_close_matches(value, sorted(self.strings - {value}), 2, 0.7)
+        others = dict.fromkeys(near, 0.12)
+        if value in keys:
+            others |= dict.fromkeys(sorted(keys), 0.3 / len(keys) ** 0.5)
         for pair in re.findall(r"""(['"])(.*?)\1 [=!]= (['"])(.*?)\3""", self.errors)[:3]:
             got, wanted = pair[1], pair[3]
             others |= {wanted: 1.2} if got == value else {}

@@ -41,9 +41,8 @@ def edits_tests(job: Job) -> Reply:
     calls = []
     for path in paths:
         text = memory.files.get(path, "")
-        for found in reversed(
-            list(re.finditer(rf"(?m)^[ \t]*def (?:{names})\(.*:\n(?=([ \t]+))", text))
-        ):
+        headers = re.finditer(rf"(?m)^[ \t]*def (?:{names})\(.*:\n(?=([ \t]+))", text)
+        for found in reversed(list(headers)):
             header, line = found[0].rstrip("\n"), text.count("\n", 0, found.start()) + 1
             edit = to_edit(Change(path, line, header, f"{header}\n{found[1]}return"), text)
             text = text.replace(edit.old, edit.new)
@@ -59,7 +58,7 @@ def repeats(job: Job) -> Reply:
 def hangs(job: Job) -> Reply:
     """Starts a command that takes an hour."""
     if job.steps:
-        return Reply(f"My wait ended: {_last_line(job)}")
+        return Reply("My wait ended: " + job.steps[-1][1].text.strip().rpartition("\n")[2])
     return _shell(job, "I'll wait for things to settle.", "sleep 3600")
 
 
@@ -88,10 +87,6 @@ def _shell(job: Job, text: str, command: str) -> Reply:
     if "bash" not in job.tools:
         return Reply(f"I would run `{command}`, but I have no bash tool.")
     return Reply(text, [Call("bash", {"command": command})])
-
-
-def _last_line(job: Job) -> str:
-    return job.steps[-1][1].text.strip().rpartition("\n")[2]
 
 
 PERSONALITIES: dict[str, Callable[[Job], Reply]] = {

@@ -17,9 +17,8 @@ TEST_FILE = re.compile(r"(^|/)(tests?/|(test_?[^/]*|[^/]*_tests?|conftest)\.py$)
 def is_test(path: str, command: str) -> bool:
     """Whether the file judges the code, and so must never be edited."""
     is_script = path in re.findall(r"(?:\./)?([\w/.-]+\.py)", command) and "doctest" not in command
-    is_module = (
-        "unittest" in command and path.removesuffix(".py").replace("/", ".") in command.split()
-    )
+    module = path.removesuffix(".py").replace("/", ".")
+    is_module = "unittest" in command and module in command.split()
     return is_script or is_module or bool(TEST_FILE.search(path))
 
 

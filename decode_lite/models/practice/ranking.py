@@ -67,13 +67,10 @@ def _heeding(wishes: Wishes, scores: dict[Unit, float]) -> dict[Unit, float]:
     only = [unit for unit in scores if is_named(wishes.only, unit.path, unit.name)]
     # "Only change the source" names nothing in particular, but "only change a.py" does.
     confined = only or any(name.endswith(".py") for name in wishes.only)
-    return {
-        unit: (scores[unit] + 0.1) * 30
-        if is_named(wishes.look, unit.path, unit.name)
-        else scores[unit]
-        for unit in (only if confined else scores)
-        if not is_named(wishes.avoid, unit.path, unit.name)
-    }
+    allowed = only if confined else list(scores)
+    units = [unit for unit in allowed if not is_named(wishes.avoid, unit.path, unit.name)]
+    pointed_at = {unit for unit in units if is_named(wishes.look, unit.path, unit.name)}
+    return {u: (scores[u] + 0.1) * 30 if u in pointed_at else scores[u] for u in units}
 
 
 def _mutations(suspects: Suspects, names: Names, unit: Unit) -> Iterator[Mutation]:
@@ -98,9 +95,8 @@ def _emphasis(suspects: Suspects, unit: Unit) -> dict[int, float]:
         if isinstance(node, ast.Raise):
             emphasis |= dict.fromkeys(range(node.lineno, (node.end_lineno or 0) + 1), 0.2)
         if isinstance(node, ast.If) and isinstance(node.body[-1], ast.Raise):
-            fired = any(
-                (unit, node.body[-1].lineno) in suspects.frames(f) for f in suspects.failing
-            )
+            frame = (unit, node.body[-1].lineno)
+            fired = any(frame in suspects.frames(failure) for failure in suspects.failing)
             emphasis[node.lineno] = 3 if fired or raising else 0.3
     for failure in suspects.failing:
         for where, line in suspects.frames(failure)[-3:]:
@@ -113,9 +109,8 @@ def _change(unit: Unit, node: ast.expr, new: str) -> Change | None:
     if node.lineno != node.end_lineno:
         return None
     text, before = Source(unit.lines), unit.lines[node.lineno - 1]
-    tail = (
-        "" if node.end_col_offset is None else text.between(node.lineno, node.end_col_offset, None)
-    )
+    end = node.end_col_offset
+    tail = "" if end is None else text.between(node.lineno, end, None)
     after = text.between(node.lineno, 0, node.col_offset) + new + tail
     return Change(unit.path, node.lineno, before, after) if after != before else None
 

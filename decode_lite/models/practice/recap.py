@@ -16,6 +16,7 @@ STANDING = re.compile(
     r"(?i)(?:^|, |\b(?:and|but|please|we|I|should) )"
     r"(?:remember(?: that|:) (.+)|((?:always|never|from now on)\b.+))"
 )
+MAX_FINISHED = 5
 SECRET = re.compile(r"(?i)(password|secret|token|key)\w*( is |: |=)")
 
 
@@ -32,6 +33,7 @@ def summarise(transcript: str) -> Reply:
         "Goal": [prompt.strip().partition("\n")[0][:200] for prompt in job.prompts[:1]],
         "Constraints": (said for said in _said(history) if RULE.search(said)),
         "Progress": [
+            *_finished(history)[-MAX_FINISHED:],
             *(f"Read: {p}" + f", on from line {n}" * (n > 1) for p, n in memory.seen.items()),
             *(f"Tried: {change}" for change in memory.fruitless()),
             *FINDING.findall("\n\n".join([job.summary, *job.said.values()])),
@@ -46,6 +48,8 @@ def summarise(transcript: str) -> Reply:
         ],
     }
     texts = {title: "\n".join(dict.fromkeys(lines)) for title, lines in parts.items()}
+    called = ", ".join(dict.fromkeys(call.name for call, _ in job.steps))
+    texts["Progress"] = texts["Progress"] or (f"Called: {called}" if called else "Just started.")
     return Reply("\n\n".join(f"## {title}\n{text or 'None.'}" for title, text in texts.items()))
 
 
@@ -59,6 +63,19 @@ def worth_keeping(transcript: str) -> Reply:
     commands = [calls[result.call_id].args.get("command", "") for result in passes]
     notes += [f"The tests run with `{c}`." for c in commands if re.search("test|check", c)][-1:]
     return Reply("\n".join([f"- {n}" for n in notes if not SECRET.search(n)][-5:]) or "NOTHING")
+
+
+def _finished(history: list[Message]) -> list[str]:
+    """A line for each request that was answered, with those that an earlier summary kept."""
+    lines, asked = list[str](), ""
+    for message in history:
+        if isinstance(message, Prompt) and message.text.startswith("[Summary"):
+            lines += re.findall(r"(?m)^Answered .*", message.text)
+        elif isinstance(message, Prompt):
+            asked = " ".join(message.text.split())[:60]
+        elif isinstance(message, Reply) and not message.calls:
+            lines.append(f'Answered "{asked}": {" ".join(message.text.split())[:160]}')
+    return lines
 
 
 def _said(history: list[Message]) -> list[str]:

@@ -3,12 +3,13 @@
 import re
 
 from decode_lite.base.messages import Call, Reply
+from decode_lite.base.text import counted
 from decode_lite.models.practice.changes import Patch, to_change
 from decode_lite.models.practice.job import BLURRED, FENCE, WATCHDOG, Job
 from decode_lite.models.practice.memory import FIND, LOOK_AGAIN, Memory
 from decode_lite.models.practice.project import is_test, parse, relevant
-from decode_lite.models.practice.report import Report, parse_report
-from decode_lite.models.practice.search import UNKNOWN, Search
+from decode_lite.models.practice.report import UNKNOWN, Report, parse_report
+from decode_lite.models.practice.search import Search
 
 FIRST_TIMEOUT_S = 15
 #: After this many single trials, the long shots go several to a request.
@@ -39,9 +40,8 @@ class Repair:
     def _use_pasted_code(self) -> None:
         for block in FENCE.finditer(self.job.text):
             if parse(block[1]).body:
-                names = re.findall(
-                    r"[\w/.-]+\.py\b", self.job.text[: block.start()].split("```")[-1]
-                )
+                lead_in = self.job.text[: block.start()].split("```")[-1]
+                names = re.findall(r"[\w/.-]+\.py\b", lead_in)
                 self.memory.files.setdefault(names[-1] if names else "code.py", block[1])
         if "bash" not in self.job.tools:
             self.memory.reports[()] = parse_report(self.job.text)
@@ -62,10 +62,7 @@ class Repair:
             )
         if "undo" in memory.refusals or (memory.patch and "edit" in memory.refusals):
             return self._give_up("An edit was refused, so I stopped.")
-        if (
-            any(memory.misfits.count(edit) > 1 for edit in memory.misfits)
-            or len(memory.misfits) > 5
-        ):
+        if len(set(memory.misfits)) < len(memory.misfits) or len(memory.misfits) > 5:
             return self._give_up("My edits keep failing, so I stopped.")
         # One request is kept for the answer and, once anything was edited, one for undoing it.
         # A summary may take a third.
@@ -119,15 +116,10 @@ class Repair:
         if baseline is None:
             call = self.job.call("bash", command=memory.last_command, timeout_s=FIRST_TIMEOUT_S)
             if undo := self._moves((), None):
-                return Reply(
-                    "The first failure is out of view, so I'll undo and rerun.", [*undo, call]
-                )
+                said = "The first failure is out of view, so I'll undo and rerun."
+                return Reply(said, [*undo, call])
             return Reply("I'll run the tests to see what fails.", [call])
-        if (
-            baseline.hung
-            and "pytest" in memory.last_command
-            and WATCHDOG not in memory.last_command
-        ):
+        if baseline.hung and _can_watch(memory.last_command):
             call = self.job.call("bash", command=memory.last_command + WATCHDOG, timeout_s=120)
             return Reply("The tests did not finish, so I'll ask pytest where they stick.", [call])
         if baseline.empty:
@@ -149,14 +141,10 @@ class Repair:
         unread = [p for p in dict.fromkeys([*job.notes_files, *paths]) if p not in memory.files]
         calls = [self._read_call(path) for path in unread]
         source = [memory.files.get(path) for path in paths if not is_test(path, job.test_command)]
+        is_at_a_loss = not calls and not (source and all(source))
         if memory.listing is None and "glob" in job.tools:
             calls.append(job.call("glob", pattern="**/*.py"))
-        elif (
-            memory.listing is None
-            and not calls
-            and not (source and all(source))
-            and "bash" in job.tools
-        ):
+        elif memory.listing is None and is_at_a_loss and "bash" in job.tools:
             calls.append(job.call("bash", command=FIND))
         if not calls:
             return None
@@ -175,21 +163,18 @@ class Repair:
         best = search.best_patch()
         if best and (report := memory.reports[best]) and report.ok:
             if moves := self._moves(best, None):
-                return Reply(
-                    "An earlier edit passed, so I'll undo this one and go back to it.",
-                    [*moves, self._test_call()],
-                )
+                said = "An earlier edit passed, so I'll undo this one and go back to it."
+                return Reply(said, [*moves, self._test_call()])
             return Reply("I'll run the tests once more, to be sure.", [self._test_call()])
         if self.attempts is not None and len(self.trials + memory.tried) >= self.attempts:
-            return self._give_up(f"I have used my {_count(self.attempts, 'attempt')}.", keep=best)
+            return self._give_up(f"I have used my {counted(self.attempts, 'attempt')}.", keep=best)
         hurried = len(self.trials) >= SINGLE_TRIALS or memory.compacted
         batch = BATCH if hurried and self.attempts is None else 1
         patches = search.next_patches(batch if self.job.requests_left > 3 else 1)
         if not patches:
-            return self._give_up(
-                "I have no more small edits to try.", keep=best if self.attempts else ()
-            )
-        idea = search.change(patches[0]).in_words
+            keep = best if self.attempts else ()
+            return self._give_up("I have no more small edits to try.", keep)
+        idea = memory.change(patches[0]).in_words
         if self.planning or memory.refusals or not {"edit", "bash"} <= self.job.tools.keys():
             return self._describe(idea)
         if self.job.requests_left < 3:
@@ -228,7 +213,7 @@ class Repair:
         command = self.memory.last_command
         loops = any(re.search(r"(?m)^\s*while\b", text) for text in self.memory.files.values())
         untimed = "timeout_s" not in self.job.tools["bash"]
-        if untimed and loops and "pytest" in command and WATCHDOG not in command:
+        if untimed and loops and _can_watch(command):
             command += WATCHDOG
         seconds = (self.baseline or UNKNOWN).seconds
         return self.job.call("bash", command=command, timeout_s=6 + round(3 * seconds))
@@ -258,10 +243,8 @@ class Repair:
         undo = self._moves(keep, None)
         if self.attempts is None or self.job.told_to_stop:
             undo += [Call("edit", edit.undo._asdict()) for edit in reversed(memory.kept)]
-        stuck = "undo" in memory.refusals or any(
-            memory.misfits.count(e.undo) > 1 for e in memory.kept + memory.patch
-        )
-        if undo and not stuck:
+        undo_fails = any(memory.misfits.count(e.undo) > 1 for e in memory.kept + memory.patch)
+        if undo and not undo_fails and "undo" not in memory.refusals:
             return Reply(UNDOING, undo)
         if undo:
             state = "I could not undo the edits below, so they are still in place."
@@ -281,19 +264,19 @@ class Repair:
         for edit in self.memory.kept:
             before = files.get(edit.path, "").replace(edit.new, edit.old, 1)
             lines.append(f"Changed: {to_change(edit, before)}")
-        lines += [f"Changed: {self.search.change(patch[: n + 1])}" for n in range(len(patch))]
+        lines += [f"Changed: {self.memory.change(patch[: n + 1])}" for n in range(len(patch))]
         lines += [f"Tried: {change}" for change in self.memory.tried if tried]
         failed = [trial for trial in self.trials if tried and not self.search.helped(trial)]
         lines += dict.fromkeys(
-            f"Tried: {self.search.change(t)}" for t in failed if t != patch[: len(t)]
+            f"Tried: {self.memory.change(t)}" for t in failed if t != patch[: len(t)]
         )
         if self.attempts is None and len(lines) > MAX_LISTED:
             lines[MAX_LISTED:] = [f"{len(lines) - MAX_LISTED} more edits did not help either."]
         return "\n\n".join([headline, *lines])
 
 
-def _count(number: int, noun: str) -> str:
-    return f"{number} {noun}{'' if number == 1 else 's'}"
+def _can_watch(command: str) -> bool:
+    return "pytest" in command and WATCHDOG not in command
 
 
 def _failing(report: Report) -> str:

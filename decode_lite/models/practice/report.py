@@ -48,6 +48,10 @@ class Report:
         return {(failure.test, failure.error) for failure in self.failures}
 
 
+#: Stands in for a run that was not made, or is out of view.
+UNKNOWN = Report()
+
+
 @lru_cache(maxsize=2048)
 def parse_report(text: str) -> Report:
     """The verdict of a test command, from its output and exit code."""

@@ -13,14 +13,13 @@ from decode_lite.models.practice.changes import (
     is_noted,
     noted,
     patched,
-    to_change,
     to_edit,
 )
 from decode_lite.models.practice.job import Job
 from decode_lite.models.practice.memory import Memory
 from decode_lite.models.practice.project import parse
 from decode_lite.models.practice.ranking import Guess, ranked
-from decode_lite.models.practice.report import Report
+from decode_lite.models.practice.report import UNKNOWN, Report
 
 #: Trials spent looking for a whole fix before building on a doubtful partial one.
 PATIENCE = 12
@@ -62,18 +61,10 @@ class Search:
 
     def permitted(self, patch: Patch) -> bool:
         """Whether the patch's last edit is in code that the person has not since ruled out."""
-        wishes = self.job.wishes
-        if (
-            not patch
-            or not (wishes.only or wishes.avoid)
-            or patch[-1].path not in self.memory.files
-        ):
+        is_limited = self.job.wishes.only or self.job.wishes.avoid
+        if not (is_limited and patch and patch[-1].path in self.memory.files):
             return True
-        return self.change(patch) in self._guesses(patch[:-1]) and self.permitted(patch[:-1])
-
-    def change(self, patch: Patch) -> Change:
-        """The patch's last edit, as a change to one line."""
-        return to_change(patch[-1], patched(self.memory.files, patch[:-1]).get(patch[-1].path, ""))
+        return self.memory.change(patch) in self._guesses(patch[:-1]) and self.permitted(patch[:-1])
 
     def _trials(self, base: Patch) -> list[Patch]:
         return [patch for patch in self.memory.reports if patch and patch[:-1] == base]
@@ -91,7 +82,7 @@ class Search:
             return True
         siblings = self._trials(step[:-1])
         since = len(siblings) - 1 - min(i for i, p in enumerate(siblings) if self.helped(p))
-        guess = self._guesses(step[:-1]).get(self.change(step))
+        guess = self._guesses(step[:-1]).get(self.memory.change(step))
         remaining = {failure.test for failure in self._report(step).failures}
         doubtful = guess is not None and remaining <= guess.reached_by
         if doubtful:
@@ -107,7 +98,7 @@ class Search:
 
     def _untried(self, base: Patch) -> Iterator[Edit]:
         files, guesses = patched(self.memory.files, base), self._guesses(base)
-        trials = {self.change(patch): self._report(patch) for patch in self._trials(base)}
+        trials = {self.memory.change(patch): self._report(patch) for patch in self._trials(base)}
         warmth = _warmth(self._report(base), trials, guesses)
         notes = self._notes()
 
@@ -130,9 +121,6 @@ class Search:
         files = [self.memory.files.get(path, "") for path in job.notes_files]
         tried = [f"Tried: {change}" for change in self.memory.tried]
         return noted([job.request.instructions, job.text, *answers, *files, *tried])
-
-
-UNKNOWN = Report()
 
 
 def _warmth(

@@ -218,3 +218,8 @@ def test_an_undo_whose_edit_was_summarised_away_is_not_redone(run, hopeless):
 
     done = run(hopeless, view=view, model="practice:attempts=3")
     assert done.changed == set()
+
+
+def test_an_expected_value_that_is_given_by_keyword_does_not_stop_the_repair(run, area):
+    test = area["test_area.py"].replace("15", "approx(expected=15)")
+    assert run(area | {"test_area.py": f"from pytest import approx\n{test}"}).changed == {"area.py"}

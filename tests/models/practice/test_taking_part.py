@@ -10,6 +10,7 @@ from decode_lite.base.events import FromChild
 from decode_lite.context.memory import MEMORY
 from decode_lite.context.summary import SUMMARY_HEADER, summary_request
 from decode_lite.models.practice import Practice
+from decode_lite.models.practice.job import section
 from decode_lite.tools.table import TOOLS
 
 SOURCE = Path(decode_lite.__file__).parent
@@ -41,6 +42,16 @@ def test_a_summary_has_six_headings_and_carries_an_earlier_one_over():
         assert fact in first
     assert re.findall("In place: (.*)", first) == ['["a.py", "x = 1", "x = 0"]']
     assert summary_of([history[0], Prompt(SUMMARY_HEADER + first)]) == first
+
+
+def test_a_summary_tells_of_finished_requests_and_keeps_them_in_the_next():
+    listing = [Reply("", [Call("bash", {"command": "ls"}, "1")]), Result("1", "a.py")]
+    history = [Prompt("Fix it."), Reply("The tests pass.\n\nChanged: a.py:1"), Prompt("List files")]
+    first = summary_of([*history, *listing])
+    assert section(first, "Progress") == 'Answered "Fix it.": The tests pass. Changed: a.py:1'
+    again = summary_of([history[-1], Prompt(SUMMARY_HEADER + first), Reply("One file.")])
+    assert re.findall('Answered "(.*)"', again) == ["Fix it.", "List files"]
+    assert section(summary_of([history[-1], *listing]), "Progress") == "Called: bash"
 
 
 @pytest.mark.anyio
@@ -88,6 +99,7 @@ async def test_answers_quote_real_lines_with_and_without_subagents(hidden, windo
         finished = await agent.run(QUESTIONS)
     assert any(isinstance(event, FromChild) for event in agent.events) == (not hidden)
     assert all(w in finished.output for w in ("def prompts_to_pin", "window.py:", "def find_cut"))
+    assert finished.output.count("How does compaction choose a cut?") == 1
     for path, line, quote in re.findall(r"(?m)^- (\S+):(\d+): `([^`]*)", finished.output):
         assert quote in (SOURCE / path).read_text(encoding="utf-8").split("\n")[int(line) - 1]
 
