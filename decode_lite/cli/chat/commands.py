@@ -58,37 +58,36 @@ def set_persona(chat: "Chat", name: str) -> None:
 
 def compact(chat: "Chat", argument: str) -> None:
     """Replace the older history with a summary now."""
-    if chat.turn:
-        chat.display.show("The agent is working. Wait, or cancel with Esc, then /compact.", "red")
-    else:
-        chat.start(chat.agent.compact())
+    _require_idle(chat)
+    chat.start(chat.agent.compact())
 
 
 def clear(chat: "Chat", argument: str) -> None:
     """Forget the conversation. The old session can still be resumed."""
-    if chat.turn:
-        chat.display.show("The agent is working. Cancel with Esc, then /clear.", "red")
-    else:
-        chat.agent.clear()
-        chat.display.show("Cleared. This is a new session.", "yellow")
-        if chat.opened.clone:
-            # This starts the new log, without which `--resume` could not find the clone.
-            chat.agent.emit(Notice("The files stay. From now on they go to this session's branch."))
+    _require_idle(chat)
+    chat.agent.clear()
+    chat.display.show("Cleared. This is a new session.", "yellow")
+    if chat.opened.clone:
+        # This starts the new log, without which `--resume` could not find the clone.
+        chat.agent.emit(Notice("The files stay. From now on they go to this session's branch."))
 
 
 def ship(chat: "Chat", argument: str) -> None:
     """Commit the work so far and push it to this session's branch. Needs --repo."""
     if not chat.opened.clone:
-        chat.display.show("/ship needs a clone. Start the chat with --repo URL_OR_PATH.", "red")
-    elif chat.turn:
-        chat.display.show("The agent is working. Wait, or cancel with Esc, then /ship.", "red")
-    else:
-        chat.start(chat.opened.ship())
+        raise UsageError("/ship needs a clone. Start the chat with --repo URL_OR_PATH.")
+    _require_idle(chat)
+    chat.start(chat.opened.ship())
 
 
 def leave(chat: "Chat", argument: str) -> None:
     """End the chat, and any command that is running."""
     chat.leave()
+
+
+def _require_idle(chat: "Chat") -> None:
+    if chat.turn:
+        raise UsageError("The agent is working. Wait, or cancel with Esc, and try again.")
 
 
 #: A command's docstring is its line in /help.
@@ -119,7 +118,9 @@ def run_command(chat: "Chat", line: str) -> None:
     if command := next((f for names, f in COMMANDS.items() if name.lower() in names), None):
         try:
             command(chat, "".join(argument))
-        except (UsageError, PartError, OSError) as error:
+        except UsageError as error:
+            chat.display.show(str(error), "red")
+        except (PartError, OSError) as error:
             chat.display.show(f"{name} failed: {error}", "red")
     else:
         chat.display.show(f"Unknown command {name}; nothing was sent. /help lists them.", "red")

@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Callable, Coroutine
 from contextlib import suppress
 
+from decode_lite.base.messages import Result, unanswered
 from decode_lite.cli.chat.commands import is_command, is_known, run_command
 from decode_lite.cli.chat.questions import Questions
 from decode_lite.cli.chat.stream import StreamingDisplay
@@ -11,6 +12,7 @@ from decode_lite.context.skills import Skills, load_skills
 from decode_lite.headless.opening import Opened
 
 Job = Coroutine[None, None, object]
+_NEVER_RAN = "Interrupted: the turn was cancelled before this call was allowed. It did not run."
 
 
 class Chat:
@@ -31,10 +33,9 @@ class Chat:
             with suppress(asyncio.CancelledError):
                 await self._reading
         finally:
-            await self.stop()
-        if self.agent.history:
-            session_id = self.agent.transcript.session.id
-            self.display.show(f"To go on: decode-lite chat --resume {session_id}", "dim")
+            self.cancel()
+            if self.turn:  # Its commands must have ended before the chat does.
+                await asyncio.wait([self.turn])
 
     def submit(self, line: str, *, follow_up: bool = False) -> None:
         """Act on a line that does not answer a question."""
@@ -62,12 +63,9 @@ class Chat:
         """Ask the turn to stop. Asking twice must not cut its clean-up short."""
         if self.turn and not self.turn.cancelling():
             self.turn.cancel()
-
-    async def stop(self) -> None:
-        """Cancel the turn, and wait until its commands have ended."""
-        self.cancel()
-        if self.turn:
-            await asyncio.wait([self.turn])
+            if self.questions.is_approving:  # Calls run in order, so none that is left has begun.
+                for call in unanswered(self.agent.history):
+                    self.agent.emit(Result(call.id, _NEVER_RAN, ok=False))
 
     def leave(self, exit_code: int = 0) -> None:
         """End the chat."""

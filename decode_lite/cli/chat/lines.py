@@ -1,4 +1,4 @@
-"""Chat through a pipe: each line is a turn, or the answer to the question that is waiting."""
+"""Chat through a pipe or a dumb terminal: each line is a turn, or answers the open question."""
 
 import asyncio
 import io
@@ -18,6 +18,8 @@ async def read_lines(chat: Chat) -> None:
         question = chat.questions.pending
         if question and os.isatty(0):
             termios.tcflush(0, termios.TCIFLUSH)  # What was typed ahead is not an answer.
+        if os.isatty(0) and os.isatty(1):
+            print("? " if question else "> ", end="", flush=True)
         line = await _next_line()
         if question and question is chat.questions.pending:
             answer = None if line is None else question.meaning_of(line)

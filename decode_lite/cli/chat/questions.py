@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import cast
 
 from decode_lite.base.messages import Call
 from decode_lite.base.person import Approval
@@ -33,6 +34,7 @@ class Questions:
     def __init__(self, display: Display) -> None:
         self.display = display
         self.asked = asyncio.Event()
+        self.is_approving = False
         self._latest: Question | None = None
 
     @property
@@ -41,10 +43,14 @@ class Questions:
 
     async def approve(self, call: Call, preview: str) -> Approval:
         self.display.preview(call, preview)
-        if call.name == "exit_plan_mode":
-            return "yes" if await self.confirm("Accept this plan?") else "no"
-        reply = await self.ask(f"Allow this {call.name} call?", ("yes", "no", "always"))
-        return "yes" if reply == "yes" else "always" if reply == "always" else "no"
+        self.is_approving = True
+        try:
+            if call.name == "exit_plan_mode":
+                return "yes" if await self.confirm("Accept this plan?") else "no"
+            reply = await self.ask(f"Allow this {call.name} call?", ("yes", "no", "always"))
+            return cast(Approval, reply or "no")
+        finally:
+            self.is_approving = False
 
     async def answer(self, question: str) -> str:
         self.display.quote(question, "bold")

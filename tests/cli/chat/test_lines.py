@@ -1,6 +1,9 @@
 import json
+import shlex
 import signal
 import subprocess
+
+import pytest
 
 
 def test_commands_are_never_sent_and_clear_forgets(piped, model):
@@ -83,3 +86,13 @@ def test_skills_personas_compaction_and_memory_work_from_a_chat(piped, model, pr
     assert "edit" not in [tool["function"]["name"] for tool in model.requests[1]["tools"]]
     assert "A summary." in str(model.heard("user")) and "One." not in model.heard("assistant")
     assert (project / ".decode/MEMORY.md").read_text(encoding="utf-8") == "- Imports are sorted.\n"
+
+
+@pytest.mark.full
+def test_the_last_line_resumes_with_the_same_folder_model_and_sandbox(piped, argv, model, project):
+    model.say("One.")
+    model.say("Two.")
+    words = shlex.split(piped("first\n", "--sandbox", "none").rpartition("To go on: ")[2])
+    assert {str(project), "--sandbox"} <= set(words)
+    subprocess.run([*argv[:3], *words[1:]], input=b"second\n", check=True, timeout=120)
+    assert model.heard("user") == ["first", "second"]

@@ -1,3 +1,4 @@
+import io
 import json
 import os
 import signal
@@ -132,3 +133,32 @@ def test_ctrl_c_on_an_empty_line_leaves(terminal):
     chat = terminal()
     chat.send(CTRL_C)
     assert exit_code(chat) == 130
+
+
+def test_cancelling_at_an_approval_says_that_nothing_ran(terminal, model, project):
+    chat = terminal()
+    model.call("bash", command="touch made")
+    chat.send("go" + ENTER)
+    chat.expect_exact("[a]lways")
+    chat.send(ESC)
+    chat.expect_exact("Cancelled")
+    assert "may have taken effect" not in chat.before
+    model.say("Fine.")
+    chat.send("next" + ENTER)
+    chat.expect_exact("Completed")
+    (told,) = model.heard("tool")
+    assert "It did not run." in told and not (project / "made").exists()
+
+
+@pytest.mark.full
+def test_a_dumb_terminal_gets_a_prompt_and_no_escape_codes(argv, model, project):
+    model.call("write", path="made", content="x")
+    model.say("**Done.**")
+    env, seen = os.environ | {"TERM": "dumb"}, io.StringIO()
+    with pexpect.spawn(argv[0], argv[1:], env=env, encoding="utf-8", timeout=120) as chat:
+        chat.logfile_read = seen
+        for prompt, line in [("\n> ", "go"), ("\n? ", "y"), ("\n> ", "/exit")]:
+            chat.expect_exact(prompt)
+            chat.sendline(line)
+        assert exit_code(chat) == 0
+    assert "\x1b" not in seen.getvalue() and (project / "made").exists()
