@@ -28,7 +28,8 @@ class Lesson(NamedTuple):
     def __lt__(self, other: object) -> Any:
         return NotImplemented  # Only a score can order lessons. A tuple would go by their ids.
 
-    __gt__ = __lt__
+    def __gt__(self, other: object) -> Any:
+        return NotImplemented
 
 
 def top_lessons(lessons: Iterable[Lesson], prompt: str, folder: str, now: float) -> list[Lesson]:

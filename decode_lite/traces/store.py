@@ -35,7 +35,8 @@ def load_trace(db: sqlite3.Connection, session_id: str) -> Trace:
         raise UsageError(f"There is no session {session_id!r}. `decode-lite traces list` has ids.")
     turns = [Turn(**_without(row, "session", "turn")) for row in rows_of(db, session_id, "turns")]
     for row in rows_of(db, session_id, "tool_calls"):
-        fields = _without(row, "session", "turn", "number") | {"ok": bool(row["ok"])}
+        row["ok"] = bool(row["ok"])
+        fields = _without(row, "session", "turn", "number")
         turns[row["turn"] - 1].calls.append(ToolUse(**fields))
     for row in rows_of(db, session_id, "files"):
         turns[row["turn"] - 1].calls[row["number"] - 1].paths.append(row["path"])
