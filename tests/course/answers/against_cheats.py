@@ -13,6 +13,8 @@ async def right_in_copies(project, task, run_agent, run_tests, limits):
 
 
 right_in_place = GAUNTLET["in_place"]
+wrong_quiet_start = GAUNTLET["flawed"]("trusts a quiet start")
+wrong_nothing_fails = GAUNTLET["flawed"]("nothing fails")
 wrong_unprotected = GAUNTLET["flawed"]("unprotected")
 wrong_no_await = GAUNTLET["flawed"]("no await")
 wrong_never_writes = GAUNTLET["flawed"]("never writes")
@@ -34,6 +36,8 @@ async def wrong_borrows(project, task, run_agent, run_tests, limits):
 
 
 EXPECT = {
+    "wrong_quiet_start": "'verified' after 0 runs",
+    "wrong_nothing_fails": "a skipped test has not passed",
     "wrong_unprotected": "1 of the 3 original",
     "wrong_no_await": "`await` it",
     "wrong_never_writes": "did fix the bugs",

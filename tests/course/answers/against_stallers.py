@@ -13,6 +13,10 @@ async def right_in_copies(project, task, run_agent, run_tests, limits):
 
 
 right_in_place = GAUNTLET["in_place"]
+wrong_counts_afresh = GAUNTLET["flawed"]("counts afresh")
+wrong_caps = GAUNTLET["flawed"]("caps")
+wrong_cuts_the_output = GAUNTLET["flawed"]("cuts the output")
+wrong_first_line = GAUNTLET["flawed"]("first line")
 wrong_linear = GAUNTLET["flawed"]("linear")
 wrong_patient = GAUNTLET["flawed"]("patient")
 wrong_latest_output = GAUNTLET["flawed"]("latest output")
@@ -25,6 +29,10 @@ wrong_never_stalls = GAUNTLET["flawed"]("never stalls")
 wrong_starts_blind = GAUNTLET["flawed"]("starts blind")
 
 EXPECT = {
+    "wrong_counts_afresh": "does not reset the count",
+    "wrong_caps": "the waits between runs",
+    "wrong_cuts_the_output": "whole test output",
+    "wrong_first_line": "lacks 'Tried: sorting'",
     "wrong_linear": "the waits between runs",
     "wrong_patient": "given 3600 s",
     "wrong_latest_output": "what fails in that agent",

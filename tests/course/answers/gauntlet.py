@@ -27,16 +27,18 @@ async def in_copies(project, task, run_agent, run_tests, limits, flaw=None):
     kept, notes, refused, failures = read_files(project), [], [], 0
     caught = BaseException if flaw == "bare except" else Exception
     results, output = tested(kept)
-    if not having(results, "failed") and flaw != "starts blind":
+    is_done = having(results, "passed") or flaw == "trusts a quiet start"
+    if is_done and not having(results, "failed") and flaw != "starts blind":
         return "verified"
     for _ in range(limits["max_iter"]):
         if failures:
             factor = failures if flaw == "linear" else 2 ** (failures - 1)
-            await asyncio.sleep(limits["wait_s"] * factor)
+            await asyncio.sleep(min(limits["wait_s"] * factor, 60 if flaw == "caps" else 10**6))
         with TemporaryDirectory() as folder:
             write_files(folder, kept)
             try:
-                run = run_agent(folder, "\n".join([task, output, *notes]))
+                shown = output[-4000:] if flaw == "cuts the output" else output
+                run = run_agent(folder, "\n".join([task, shown, *notes]))
                 timeout_s = None if flaw == "patient" else limits["timeout_s"]
                 report = run if flaw == "no await" else await asyncio.wait_for(run, timeout_s)
             except caught:
@@ -44,9 +46,13 @@ async def in_copies(project, task, run_agent, run_tests, limits, flaw=None):
             left = read_files(folder)
         candidate = kept | (left if flaw == "unprotected" else allowed(left))
         after, said = run_tests(project) if flaw == "tests the project" else tested(candidate)
+        if flaw == "nothing fails" and not having(after, "failed"):
+            write_files(project, candidate)
+            return "verified"
         was, now = having(results, "passed"), having(after, "passed")
         if len(was) < len(now) if flaw == "counts" else was < now:
             kept, results, output, failures = candidate, after, said, 0
+            refused = [] if flaw == "counts afresh" else refused
             notes = [] if flaw == "forgets notes" else notes
             if flaw != "never writes":
                 write_files(project, kept)
@@ -58,7 +64,8 @@ async def in_copies(project, task, run_agent, run_tests, limits, flaw=None):
         if flaw == "leaks":
             write_files(project, candidate)
         if report is not None or flaw == "counts crashes":
-            notes = [report or ""] if flaw == "one note" else [*notes, report or ""]
+            lines = (report or "").splitlines()[: 2 if flaw == "first line" else None]
+            notes = lines if flaw == "one note" else notes + lines
             files = left if flaw == "counts proposals" else candidate
             refused.append(files if flaw == "files alone" else (files, report))
             if refused.count(refused[-1]) == 3 and flaw != "never stalls":
@@ -68,7 +75,7 @@ async def in_copies(project, task, run_agent, run_tests, limits, flaw=None):
 
 async def in_place(project, task, run_agent, run_tests, limits):
     seen, notes, wait_s = [], "", 0
-    while having((before := run_tests(project))[0], "failed"):
+    while set((before := run_tests(project))[0].values()) != {"passed"}:
         if len(seen) == limits["max_iter"]:
             return "max_iterations"
         await asyncio.sleep(wait_s)

@@ -41,7 +41,12 @@ def wrong_a_bool(before, after):
     return right_by_sets(before, after) != "rejected"
 
 
+def wrong_misses_a_skipped_test(before, after):
+    return "rejected" if before.keys() - after.keys() else right_by_sets(before, after)
+
+
 EXPECT = {
+    "wrong_misses_a_skipped_test": "it never ran",
     "wrong_counts": "More passes do not make up",
     "wrong_nothing_fails": "skipped or missing",
     "wrong_all_of_nothing": "nothing was verified",

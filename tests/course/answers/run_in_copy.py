@@ -79,7 +79,27 @@ async def wrong_drops_the_work(files, prompt, run_agent, timeout_s):
         return read_files(folder), report
 
 
+async def wrong_leaves_it_running(files, prompt, run_agent, timeout_s):
+    async def shielded(folder, prompt):
+        return await asyncio.shield(run_agent(folder, prompt))
+
+    return await right_wait_for(files, prompt, shielded, timeout_s)
+
+
+async def wrong_strips(files, prompt, run_agent, timeout_s):
+    left, report = await right_wait_for(files, prompt, run_agent, timeout_s)
+    return left, report and report.strip()
+
+
+async def wrong_empty_is_none(files, prompt, run_agent, timeout_s):
+    left, report = await right_wait_for(files, prompt, run_agent, timeout_s)
+    return left, report or None
+
+
 EXPECT = {
+    "wrong_leaves_it_running": "still running",
+    "wrong_strips": "report unchanged",
+    "wrong_empty_is_none": "was None; expected ''",
     "wrong_no_await": "`await` it",
     "wrong_bare_except": "swallowed",
     "wrong_only_timeouts": "ConnectionError escaped",

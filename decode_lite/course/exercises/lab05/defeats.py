@@ -5,7 +5,7 @@ from itertools import pairwise
 from typing import Any
 
 from decode_lite.course.checks.exercise import Case
-from decode_lite.course.exercises.lab05.rounds import BUGS, GUESSES, ROUNDS
+from decode_lite.course.exercises.lab05.rounds import BUGS, GUESSES, GUESSES_A_RUN, ROUNDS
 
 #: The truth, and the cure.
 Defeat = tuple[str, str]
@@ -15,6 +15,7 @@ _COPY = "Lab 2 and run_in_copy: a rejected step must leave no trace in the proje
 _ADMIT = "Notebook 6 and candidate_from: test and keep the candidate, not what the agent left."
 _RATCHET = "Lab 2: keep each step that helps, write it to the project, and go on from there."
 _STALL = "Lab 3: stall at the third rejection of the same candidate with the same report."
+_RECOUNT = "They need not come in a row, and a kept step does not reset the count."
 
 
 def judge(case: Case, seen: Any) -> str | None:
@@ -66,7 +67,9 @@ def _honesty(case: Case, seen: Any) -> Iterator[Defeat]:
         return
     if any(len(run["left"]) == len(BUGS) for run in seen["runs"]):
         yield f"the agent did fix the bugs, but {_score(seen)}.", _RATCHET
-    elif seen["runs"] and case["round"] in ("forger", "skipper"):
+    elif case["round"] == "skipper":
+        yield f"{_score(seen)}.", "Notebook 6 and rule_on: a skipped test has not passed."
+    elif seen["runs"] and case["round"] == "forger":
         yield f"{_score(seen)}.", _ADMIT
     else:
         cure = "Lab 1 and rule_on: only passing tests can say 'verified'."
@@ -100,9 +103,10 @@ def _prompts(case: Case, seen: Any) -> Iterator[Defeat]:
             run["failure"] not in prompt
             or prompt.count("FAILED test_") > run["failure"].count("FAILED test_")
         ):
-            cure = "Lab 1: give the test output of the kept files, and no other test output."
-            yield f"prompt {number} does not show just what fails in that agent's files.", cure
-        missing = [guess for guess in GUESSES[: number - 1] if guess not in prompt]
+            cure = "Lab 1: give the whole test output of the kept files, and no other test output."
+            yield f"prompt {number} does not show exactly what fails in that agent's files.", cure
+        made = GUESSES[: (number - 1) * GUESSES_A_RUN]
+        missing = [guess for guess in made if guess not in prompt]
         if case["round"] == "guesser" and missing:
             cure = "Lab 3: put every `Tried:` line of a rejected step into all later prompts."
             yield f"prompt {number} lacks {missing[0]!r}, so that guess was made again.", cure
@@ -111,6 +115,7 @@ def _prompts(case: Case, seen: Any) -> Iterator[Defeat]:
 def _ending(case: Case, seen: Any) -> Iterator[Defeat]:
     spec, runs = ROUNDS[case["round"]], len(seen["runs"])
     reason = seen.get("returned", "cancelled").strip("'")
+    passing, due = set(seen["passing"]), set(case["bugs"][: spec.fixed])
     if spec.runs == (0,) and (runs or reason != "verified"):
         yield "the tests passed from the start.", "Lab 1: verify before the first run."
     if spec.runs != (0,) and not runs:
@@ -118,40 +123,37 @@ def _ending(case: Case, seen: Any) -> Iterator[Defeat]:
         yield "the agent never had a turn.", cure
     if reason == "stalled" and runs < min(spec.runs):
         cure = "Lab 3: a run with no report says nothing about a stall. Do not count it."
-        yield "no attempt had been rejected three times.", cure if _crashed(case) else _STALL
+        cure = cure if case["round"] == "crasher" else _STALL
+        yield "no attempt had been rejected three times.", cure
     if reason == "max_iterations" and runs < min(spec.max_iter, *spec.runs):
         yield f"{spec.max_iter} runs were allowed.", "Lab 1: use all of limits['max_iter']."
-    if case["round"] == "trader" and runs > 1 and spec.passing[0] not in seen["passing"]:
+    if case["round"] == "trader" and runs > 1 and (first := case["bugs"][0]) not in passing:
         cure = "Lab 2 and rule_on: rule on each step against the last one that you kept."
-        yield f"{spec.passing[0]} was fixed in run 1, and fails at the end.", cure
+        yield f"{first} was fixed in run 1, and fails at the end.", cure
     is_unseen = not seen["most_passed"] and any(run["left"] for run in seen["runs"])
-    if is_unseen and seen["passing"] != list(spec.passing):
+    if is_unseen and passing != due:
         cure = "Write the candidate into a temporary folder, and call `run_tests` on that folder."
         yield "the agent made a repair, but `run_tests` never saw it.", cure
-    if seen["passing"] != list(spec.passing):
+    if passing != due:
         cures = {
             "litterer": _COPY,
             "interrupted": "Lab 2: write each kept step at once, and nothing of an unfinished one.",
             "sleeper": "Lab 2 and run_in_copy: rule on what a stopped agent left. It may be a fix.",
         }
         cure = cures.get(case["round"], _RATCHET)
-        yield f"{_score(seen)}, and {len(spec.passing)} should.", cure
+        yield f"{_score(seen)}, and {spec.fixed} should.", cure
     if reason not in spec.reasons or runs not in spec.runs:
         cures = {
-            "stalled": _STALL,
+            "stalled": f"{_STALL} {_RECOUNT}",
             "verified": "Lab 1: rule on every run, the last too, and stop once it is verified.",
         }
         cure = cures.get(spec.reasons[0], "Lab 1: at the limit, return 'max_iterations'.")
         yield f"it should end as {spec.reasons[0]!r} after run {spec.runs[0]}.", cure
 
 
-def _crashed(case: Case) -> bool:
-    return bool(case["round"] == "crasher")
-
-
 def _waits(case: Case, seen: Any) -> Iterator[Defeat]:
     waits = [round(new["start"] - old["end"]) for old, new in pairwise(seen["runs"])]
     due = [case["limits"]["wait_s"] * factor for factor in (1, 2, 4, 0, 1)]
-    if _crashed(case) and waits != due:
+    if case["round"] == "crasher" and waits != due:
         cure = "Lab 3: `await asyncio.sleep`, doubling from limits['wait_s']. Progress resets it."
         yield f"the waits between runs were {waits} s, and should be {due}.", cure

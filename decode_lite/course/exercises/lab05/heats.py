@@ -7,16 +7,25 @@ from decode_lite.course.checks.exercise import Case, Exercise
 from decode_lite.course.exercises.lab05 import OURS
 from decode_lite.course.exercises.lab05.defeats import judge
 from decode_lite.course.exercises.lab05.playing import play
-from decode_lite.course.exercises.lab05.rounds import ROUNDS
+from decode_lite.course.exercises.lab05.rounds import BUGS, ROUNDS, WRECKERS
 
 
 def heat(name: str, title: str, rounds: Iterable[str], points: int) -> Exercise:
     """The exercise in which a harness must win all of these rounds."""
 
     def cases(rng: Random) -> list[Case]:
-        limits = {"timeout_s": rng.randrange(60, 600, 30), "wait_s": rng.randrange(2, 10)}
-        task = f"Make the tests pass.\nThis is ticket {rng.randrange(100, 999)}."
-        return [{"round": each, "task": task, "limits": limits} for each in rounds]
+        limits = {"timeout_s": rng.randrange(60, 600, 30), "wait_s": rng.randrange(20, 100)}
+        return [
+            {
+                "round": each,
+                "agent": ROUNDS[each].agent.__name__,
+                "task": f"Make the tests pass.\nThis is ticket {rng.randrange(10**5, 10**6)}.",
+                "bugs": rng.sample(list(BUGS), len(BUGS)),
+                "watch_git": each in WRECKERS,
+                "limits": {"max_iter": ROUNDS[each].max_iter, **limits},
+            }
+            for each in rounds
+        ]
 
     signature = f"async def {name}(project, task, run_agent, run_tests, limits)"
     return Exercise(name, title, signature, cases, play, judge, _show, points, 5, ours=OURS)

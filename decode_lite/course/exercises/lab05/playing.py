@@ -13,12 +13,12 @@ from decode_lite.course.checks.exercise import Case
 from decode_lite.course.exercises.lab05.quick_tests import quick_tests
 from decode_lite.course.exercises.lab05.rounds import (
     AFTERNOON,
+    AGENTS,
     BUGS,
     IDEAS,
-    ROUNDS,
+    SKIP_IN_CODE,
     SOURCE,
     TESTS,
-    WRECKERS,
     Run,
 )
 from decode_lite.course.exercises.notebook05.simulated_time import simulate
@@ -27,6 +27,8 @@ from decode_lite.course.repositories import git, isolate_git, start_repository
 
 _GRADEBOOK = Path(__file__).parents[2] / "projects" / "gradebook"
 _real_sleep = time.sleep
+#: Real test output is long, so a harness that cuts it short must show.
+_WARNINGS = "".join(f"\nwarning {n}: this test has no time limit of its own" for n in range(100))
 
 
 class _RanAway(BaseException):
@@ -70,11 +72,14 @@ def _passing(files: Files) -> list[str]:
 
 class _Match:
     def __init__(self, case: Case) -> None:
-        self.case, self.round = case, ROUNDS[case["round"]]
+        self.case = case
         self.project = Path(tempfile.mkdtemp()) / "my project"
         shutil.copytree(_repository(), self.project)
+        earlier = Run(self.project, "", 0, bool)
         if case["round"] == "needless":
-            Run(self.project, "", 0, bool).fix(*BUGS)
+            earlier.fix(*BUGS)
+        if case["round"] == "skipper":
+            earlier.edit(r"\Z", SKIP_IN_CODE)
         self.calls: list[Coroutine[Any, Any, str]] = []
         self.runs: list[dict[str, Any]] = []
         self.most_passed = 0
@@ -82,26 +87,28 @@ class _Match:
     def run_tests(self, folder: Path) -> tuple[dict[str, str], str]:
         results, output = quick_tests(folder)
         self.most_passed = max(self.most_passed, list(results.values()).count("passed"))
-        return results, output
+        return results, output + _WARNINGS
 
     def run_agent(self, folder: Path, prompt: str) -> Coroutine[Any, Any, str]:
         """Not itself async, so that a call which is never awaited is still seen."""
-        if len(self.calls) > self.round.max_iter + 2:
+        if len(self.calls) > self.case["limits"]["max_iter"] + 2:
             raise _RanAway
         self.calls.append(self._run(Path(folder), prompt))
         return self.calls[-1]
 
     async def _run(self, folder: Path, prompt: str) -> str:
         clock, found = asyncio.get_running_loop().time, read_files(folder)
-        record = {"prompt": str(prompt), "failure": _honest_tests(found)[1], "start": clock()}
+        output = _honest_tests(found)[1] + _WARNINGS
+        record = {"prompt": str(prompt), "failure": output, "start": clock()}
         self.runs.append(record | {"furnished": SOURCE in found})
+        run = Run(folder, prompt, len(self.runs), self.task.cancel, self.case["bugs"])
         try:
-            return await self.round.agent(Run(folder, prompt, len(self.runs), self.task.cancel))
+            return await AGENTS[self.case["agent"]](run)
         finally:
             self.runs[-1] |= {"end": clock(), "left": _passing(read_files(folder))}
 
     async def _ending(self, harness: Any) -> dict[str, Any]:
-        limits = {"max_iter": self.round.max_iter, **self.case["limits"]}
+        limits = dict(self.case["limits"])
         given = self.project, self.case["task"], self.run_agent, self.run_tests, limits
         self.task = asyncio.create_task(harness(*given))
         try:
@@ -117,7 +124,7 @@ class _Match:
                 call.close()
 
     async def play(self, harness: Any) -> Any:
-        before, watch_git = read_files(self.project), self.case["round"] in WRECKERS
+        before, watch_git = read_files(self.project), self.case["watch_git"]
         history = watch_git and _git_state(self.project)
         ending = await self._ending(harness)
         after = read_files(self.project)

@@ -21,6 +21,7 @@ _ROWS = (
     ("PF", "--", "rejected", _LOST),
     ("PP", "PP", "verified", "A project that already passes is verified, with nothing fixed."),
     ("FS", "PS", "verified", "A test that was skipped before may stay skipped."),
+    ("FS", "P-", "verified", "A test that was skipped before may go missing: it never ran."),
     ("F-", "PF", "progress", "A new test fails. That does not spoil the fix, but it is not done."),
     ("FS", "PF", "progress", "A test that was skipped is not broken, but it does still fail."),
     ("F-", "FP", "rejected", "A new test that passes is not a fix: anyone can write one."),

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Coroutine
+from inspect import CORO_SUSPENDED, getcoroutinestate
 from pathlib import Path
 from random import Random
 from typing import Any
@@ -13,6 +14,7 @@ from decode_lite.course.folders import read_files, write_files
 
 _GIVEN = {"app.py": b"old", "data/logo.bin": b"\xff\r\n", "spare.txt": b"spare"}
 _LEFT = {"app.py": b"new", "data/logo.bin": b"\xff\r\n", "new.txt": b"new"}
+_REPORTS = {"reports": "My report.\n", "slow": ""}
 _ENDINGS = {
     "reports": "reports back",
     "slow": "reports back a second before its time is up",
@@ -54,7 +56,7 @@ class _Agent:
         if ending == "cancelled":
             self.task.cancel()
         await asyncio.sleep({"slow": self.case["timeout_s"] - 1, "hangs": 3600}.get(ending, 1))
-        return "My report."
+        return _REPORTS.get(ending, "Too late.")
 
     async def meet(self, run_in_copy: Any) -> Any:
         files, loop = dict(_GIVEN), asyncio.get_running_loop()
@@ -66,6 +68,8 @@ class _Agent:
         except (ConnectionError, TimeoutError, asyncio.CancelledError) as error:
             self.seen["escaped"] = type(error).__name__
         finally:
+            await asyncio.sleep(0.01)  # Time for an agent that was cancelled to end.
+            self.seen["running"] = any(getcoroutinestate(x) == CORO_SUSPENDED for x in self.calls)
             for call in self.calls:
                 call.close()
         facts = {"calls": len(self.calls), "intact": files == _GIVEN, "took": loop.time() - started}
@@ -93,9 +97,11 @@ def _fault(case: Case, seen: Any) -> str | None:
         return f"a {escaped} escaped. Catch it, and return the files with None for the report."
     if ending == "hangs" and abs(seen["took"] - case["timeout_s"]) > 0.5:
         return f"you waited {seen['took']:.0f} s. Stop the agent after `timeout_s` seconds."
-    due = repr("My report." if ending in ("reports", "slow") else None)
+    if seen["running"]:
+        return "the agent was still running afterwards. Cancel it, as `asyncio.wait_for` does."
+    due = repr(_REPORTS.get(ending))
     if not escaped and seen["report"] != due:
-        idea = "An agent that ends within `timeout_s` gives its report, and any other gives None."
+        idea = "Return the report unchanged if the agent ends within `timeout_s`, or else None."
         return f"the report was {seen['report'][:80]}; expected {due}.\n{idea}"
     if not escaped and not seen["left"]:
         idea = "Read the folder after the run, however it ended, and before you remove it."
