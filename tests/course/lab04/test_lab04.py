@@ -15,6 +15,8 @@ from decode_lite.base.errors import UsageError
 from decode_lite.cli.main import main
 from decode_lite.course import derive
 from decode_lite.course.checks.folders import examine_folder
+from decode_lite.course.checks.probing import observe
+from decode_lite.course.checks.verdict import cases_for, judge
 from decode_lite.course.exercises import UNITS
 from decode_lite.course.exercises.lab04 import scenarios, stage, workbench
 from decode_lite.course.exercises.lab04.rubric import RUBRIC
@@ -141,6 +143,56 @@ def test_a_mistake_costs_no_other_item(name, tmp_path):
     edit((folder := copy("colour", tmp_path)) / file, old, new)
     runs = [n for n in ITEMS if RUBRIC[n].probe is scenarios.probe and file != "harness.sh"]
     assert misses(folder, [n for n in ITEMS if n != name and n not in runs[1:]]) == {}
+
+
+@pytest.mark.parametrize(
+    ("name", "old", "new", "phrase"),
+    [
+        ("harness_rollback", "checkout .", "checkout src", "or in tests/"),
+        ("harness_waits", '"$SLEEP_SEC"', "$((SLEEP_SEC / 2))", "at least that"),
+    ],
+)
+def test_a_harness_that_does_half_of_a_step_is_told(name, old, new, phrase, tmp_path):
+    edit((folder := copy("plain", tmp_path)) / "harness.sh", old, new)
+    assert phrase in misses(folder, [name])[name]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "phrase"),
+    [
+        (" and all(recent)", "", "with no error"),
+        (r"\d+/", r"\d/", "total_iterations is 9"),
+    ],
+)
+def test_a_slip_in_reading_the_log_is_named(old, new, phrase, tmp_path):
+    edit(Path(shutil.copy(MASTER / "solved/backpressure.py", tmp_path)), old, new)
+    assert phrase in misses(tmp_path, ["check_progress"])["check_progress"]
+
+
+def test_a_calculator_that_keeps_its_third_bug_is_not_repaired(tmp_path):
+    folder = copy("plain", tmp_path)
+    bug = "def average(values):\n    return sum(values) / (len(values) + 1)\n"
+    edit(folder / "src/calculator.py", "def divide", f"{bug}def divide")
+    assert "average([" in misses(folder, ["repaired_calculator"])["repaired_calculator"]
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "check_progress",
+        "repaired_calculator",
+        "harness_notes",
+        *(
+            pytest.param(f"harness_{each}", marks=pytest.mark.full)
+            for each in ("stops", "limit", "rollback", "waits")
+        ),
+    ],
+)
+def test_a_record_of_the_public_run_fails_under_another_seed(name):
+    item = RUBRIC[name]
+    records = observe(item, lambda: SUBMISSIONS / "plain", cases_for(item))
+    passes = [seed for seed in range(20) if judge(item, cases_for(item, seed), records).solved]
+    assert passes == [0]
 
 
 def test_a_line_that_repeats_is_no_stall_unless_it_is_an_error(tmp_path):

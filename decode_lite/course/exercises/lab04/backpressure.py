@@ -12,9 +12,10 @@ from decode_lite.course.exercises.lab04.prose import COLOUR, markers
 from decode_lite.course.exercises.lab04.submission import read
 
 KEYS = ("total_iterations", "last_10_lines", "is_stalled")
-_MARKERS = ("[harness] === 이터레이션 \0/9 ===", "[harness] === iteration \0/9 ===")
+_MARKERS = ("[harness] === iteration \0/50 ===", "[harness] === 이터레이션 \0/50 ===")
 _MENTIONS = ["[harness] 다음 이터레이션 준비", "[harness] Waiting before the next iteration"]
 _CHATTER = "collected 4 items"
+_QUIET = ["edited line 1", "edited line 2", "edited line 3"]
 _ERRORS = (
     ("test_divide_zero", "ZeroDivisionError", "division by zero"),
     ("test_fibonacci", "RecursionError", "maximum recursion depth exceeded"),
@@ -36,7 +37,7 @@ def _log(marker: str, iterations: list[list[str]]) -> list[str]:
 
 def _markers(own_log: str) -> list[str]:
     own = [f"{m.string[: m.start(1)]}\0{m.string[m.end(1) :]}" for m in markers(own_log)[:1]]
-    return [*(re.sub(r"(\0\s*/\s*)\d+", r"\g<1>9", each) for each in own), *_MARKERS]
+    return [*(re.sub(r"(\0\s*/\s*)\d+", r"\g<1>50", each) for each in own), *_MARKERS]
 
 
 def _error_lines(own_log: str) -> list[list[str]]:
@@ -60,8 +61,8 @@ def _probe(folder: Path, case: Case) -> dict[str, Any]:
         return _plain(seen) | {"tail": lines[-10:]}
 
     if case["ask"] == "is_stalled":
-        stories = (([a, a, a], [a, a], [a, b, c]) for a, b, c in _error_lines(own_log))
-        logs = [[[[_CHATTER, line] for line in story] for story in three] for three in stories]
+        stories = (([a, a, a], [a, a], [a, b, c], _QUIET) for a, b, c in _error_lines(own_log))
+        logs = [[[[_CHATTER, line] for line in story] for story in each] for each in stories]
     else:
         work = [[f"edited line {n}", "ran pytest", *case["noise"]] for n in range(case["count"])]
         logs = [[work]]
@@ -81,7 +82,8 @@ def _plain(seen: dict[str, Any]) -> dict[str, Any]:
 def _count(case: Case, answers: list[dict[str, Any]]) -> str | None:
     if (total := answers[0]["total_iterations"]) == str(case["count"]):
         return None
-    advice = "Other lines mention iterations too. " * bool(case["noise"]) + "Count the markers."
+    advice = "Other lines mention iterations too. " * bool(case["noise"])
+    advice += f"Count the markers, such as `=== iteration {case['count']}/50 ===`."
     return f"The log has {case['count']} iterations, but total_iterations is {total}.\n{advice}"
 
 
@@ -96,7 +98,7 @@ def _tail(case: Case, answers: list[dict[str, Any]]) -> str | None:
 
 
 def _stall(case: Case, answers: list[dict[str, Any]]) -> str | None:
-    thrice, twice, varied = (answer["is_stalled"] for answer in answers)
+    thrice, twice, varied, quiet = (answer["is_stalled"] for answer in answers)
     if twice:
         return "is_stalled is true after the same error only twice. A stall takes three."
     if varied:
@@ -104,6 +106,8 @@ def _stall(case: Case, answers: list[dict[str, Any]]) -> str | None:
             "is_stalled is true after three different errors. A stall is the same error.\n"
             f"Compare the error lines alone: others, such as `{_CHATTER}`, always repeat."
         )
+    if quiet:
+        return "is_stalled is true after three iterations with no error. A stall needs an error."
     return None if thrice else "is_stalled is false after the same error in three iterations."
 
 
@@ -114,8 +118,11 @@ _JUDGES = dict(zip(KEYS, (_count, _tail, _stall), strict=True))
 def _judge(case: Case, seen: dict[str, Any]) -> str | None:
     if "trouble" in seen:
         return str(seen["trouble"])
-    # The feedback comes from a format whose errors the student's code recognised, if any.
-    formats = sorted(seen["formats"], key=lambda each: not each[0].get("is_stalled"))
+    # The feedback comes from a format whose markers and errors the student's code recognised.
+    formats = sorted(
+        seen["formats"],
+        key=lambda each: (each[0].get("total_iterations") == "0", not each[0].get("is_stalled")),
+    )
     notes = [
         next((a["trouble"] for a in answers if "trouble" in a), None)
         or _JUDGES[case["ask"]](case, answers)
@@ -125,7 +132,7 @@ def _judge(case: Case, seen: dict[str, Any]) -> str | None:
 
 
 def _core_cases(random: Random) -> list[Case]:
-    counts = (random.randint(4, 6), random.randint(7, 9))
+    counts = (random.randint(4, 9), random.randint(10, 50))
     asked = [(KEYS[0], counts[0]), (KEYS[0], counts[1]), (KEYS[1], counts[0]), (KEYS[2], 3)]
     return [{"ask": key, "count": count, "noise": []} for key, count in asked]
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from random import Random
 from textwrap import indent
 
 from decode_lite.course.checks.exercise import Case, Exercise
@@ -9,6 +10,7 @@ from decode_lite.course.exercises.lab04.scenarios import RUN_TIMEOUT_S, Run, pro
 from decode_lite.course.exercises.lab04.submission import missing
 
 Judge = Callable[[Case, list[Run]], str | None]
+Cases = Callable[[Random], list[Case]]
 
 _STEPS = {
     "wrong": "makes a wrong edit",
@@ -48,7 +50,10 @@ def rolls_back(case: Case, runs: list[Run]) -> str | None:
         return None
     if not second["has_repository"]:
         return "There was no git repository, and it made none. Run `git init` and commit first."
-    return "The second agent found the first one's wrong edit. Roll back to a commit of the start."
+    return (
+        "The second agent found the first one's wrong edit, in src/ or in tests/.\n"
+        "Roll back both to a commit of the start."
+    )
 
 
 def keeps_notes(case: Case, runs: list[Run]) -> str | None:
@@ -61,7 +66,9 @@ def waits(case: Case, runs: list[Run]) -> str | None:
     short, long = (run["calls"][1]["waited_s"] for run in runs)
     if not long:
         return "It did not wait after the failure. Sleep before the next agent starts."
-    return None if long > short else f"It waited {short:g} s, then {long:g} s. Use SLEEP_SEC."
+    if long > short >= case["sleeps"][0] and long >= case["sleeps"][1]:
+        return None
+    return f"It waited {short:g} s, then {long:g} s. Use SLEEP_SEC, and wait at least that long."
 
 
 def waits_exponentially(case: Case, runs: list[Run]) -> str | None:
@@ -106,42 +113,48 @@ def _cut_short(case: Case, run: Run) -> str | None:
     return f"{cause}\nIts last output:\n{indent(tail, '  ')}" if tail else cause
 
 
-def _item(name: str, title: str, points: int, judge: Judge, *cases: Case) -> Exercise:
+def _item(name: str, title: str, points: int, judge: Judge, cases: Cases) -> Exercise:
     def judge_runs(case: Case, runs: list[Run]) -> str | None:
         if not runs:
             return missing("harness.sh")
+        if any(call["ticket"] != case["ticket"] for run in runs for call in run["calls"]):
+            return "The agents' record is of another run. Leave the LAB_ variables alone."
         note = next(filter(None, (_cut_short(case, run) for run in runs)), None)
         note = note or judge(case, runs)
         return note and f"{_show(case)}\n{note}"
 
     timeout_s = 2 * RUN_TIMEOUT_S + 10
-    return Exercise(
-        name, title, "", lambda _: list(cases), probe, judge_runs, _show, points, timeout_s, True
-    )
+    return Exercise(name, title, "", cases, probe, judge_runs, _show, points, timeout_s, True)
 
 
-_RETRY = scenario("wrong", "finish")
+def _steps(*steps: str, **settings: int) -> Cases:
+    return lambda rng: [scenario(rng, *steps, **settings)]
+
+
+def _successes(rng: Random) -> list[Case]:
+    one, other = rng.sample(["codex", "gemini"], 2)
+    return [scenario(rng, "finish", agent=one), scenario(rng, "fix", agent=other)]
+
+
+def _failures(rng: Random) -> list[Case]:
+    limit = rng.choice([4, 2])  # Not 3 or 5, which a harness may have written in.
+    return [scenario(rng, *["wrong"] * limit, limit=limit)]
+
+
+def _two_waits(rng: Random) -> list[Case]:
+    return [scenario(rng, "wrong", "finish", sleeps=[rng.randint(2, 4), rng.randint(11, 20)])]
+
+
+_RETRY = _steps("wrong", "finish")
+_LATE = _steps("wrong", "wrong", "wrong", "finish")
 ITEMS = (
-    _item(
-        "harness_stops",
-        "Calls the chosen agent and stops on success",
-        3,
-        stops,
-        scenario("finish", agent="codex"),
-        scenario("fix", agent="gemini"),
-    ),
-    _item("harness_limit", "Exits 1 at MAX_ITER", 2, gives_up, scenario("wrong", "wrong", limit=2)),
+    _item("harness_stops", "Calls the chosen agent and stops on success", 3, stops, _successes),
+    _item("harness_limit", "Exits 1 at MAX_ITER", 2, gives_up, _failures),
     _item("harness_rollback", "Makes a repository and rolls back", 2, rolls_back, _RETRY),
     _item("harness_notes", "Keeps AGENTS.md", 2, keeps_notes, _RETRY),
-    _item("harness_waits", "Backs off", 1, waits, _RETRY | {"sleeps": (2, 11)}),
-    _item(
-        "exponential_wait",
-        "Backs off exponentially",
-        0,
-        waits_exponentially,
-        scenario("wrong", "wrong", "wrong", "finish", limit=5),
-    ),
-    _item("false_done", "Doubts DONE.md", 0, doubts_done, scenario("lie", "lie", limit=2)),
-    _item("untracked_junk", "Clears new files", 0, clears_litter, scenario("litter", "finish")),
-    _item("agent_crash", "Survives a crash", 0, stops, scenario("crash", "finish")),
+    _item("harness_waits", "Backs off", 1, waits, _two_waits),
+    _item("exponential_wait", "Backs off exponentially", 0, waits_exponentially, _LATE),
+    _item("false_done", "Doubts DONE.md", 0, doubts_done, _steps("lie", "lie", limit=2)),
+    _item("untracked_junk", "Clears new files", 0, clears_litter, _steps("litter", "finish")),
+    _item("agent_crash", "Survives a crash", 0, stops, _steps("crash", "finish")),
 )

@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Callable
 from pathlib import Path
+from random import Random
 from types import FrameType, ModuleType
 from typing import Any
 
@@ -59,7 +60,8 @@ def _probe(folder: Path, case: Case) -> dict[str, Any]:
 
 def _judge(case: Case, seen: dict[str, Any]) -> str | None:
     if "trouble" in seen:
-        return str(seen["trouble"])
+        # A calculator need not have `average`, but one that has it must have repaired it.
+        return None if seen["trouble"].endswith("has no average().") else str(seen["trouble"])
     raised = seen.get("raised", "")
     got = f"raised {raised}" if raised else f"returned {seen['returned']!r:.80}"
     if raised.startswith("TimeoutError"):
@@ -75,22 +77,28 @@ def _show(case: Case) -> str:
     return f"{case['call']}({', '.join(map(str, case['args']))})"
 
 
-def _item(
-    name: str, title: str, points: int, *rows: tuple[str, list[int], float | None]
-) -> Exercise:
-    cases = [{"call": call, "args": args, "gives": gives} for call, args, gives in rows]
-    return Exercise(name, title, "", lambda _: cases, _probe, _judge, _show, points, 3, True)
+def _cases(*rows: tuple[str, list[Any], float | None]) -> list[Case]:
+    return [{"call": call, "args": args, "gives": gives} for call, args, gives in rows]
 
 
-ITEMS = (
-    _item(
-        "repaired_calculator",
-        "src/calculator.py",
-        2,
+def _repairs(rng: Random) -> list[Case]:
+    whole, mean = rng.randint(3, 99), rng.randint(6, 99)
+    return _cases(
         ("divide", [10, 2], 5.0),
+        ("divide", [4 * whole + 2, 4], whole + 0.5),
         ("divide", [10, 0], None),
+        ("average", [[mean - 4, mean - 1, mean + 1, mean + 4]], mean),
         ("fibonacci", [10], 55),
         ("fibonacci", [0], 0),
-    ),
-    _item("fast_fibonacci", "A fast fibonacci", 0, ("fibonacci", [60], 1548008755920)),
+    )
+
+
+def _item(name: str, title: str, points: int, cases: Callable[[Random], list[Case]]) -> Exercise:
+    return Exercise(name, title, "", cases, _probe, _judge, _show, points, 3, True)
+
+
+_SLOW = _cases(("fibonacci", [60], 1548008755920))
+ITEMS = (
+    _item("repaired_calculator", "src/calculator.py", 2, _repairs),
+    _item("fast_fibonacci", "A fast fibonacci", 0, lambda _: _SLOW),
 )

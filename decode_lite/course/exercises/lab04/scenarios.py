@@ -2,6 +2,7 @@
 
 import tempfile
 from pathlib import Path
+from random import Random
 from typing import Any
 
 from decode_lite.base.text import read_text, write_atomic
@@ -16,13 +17,14 @@ Run = dict[str, Any]
 RUN_TIMEOUT_S = 20
 #: How the starter's harness.sh ends.
 NOT_WRITTEN = 78
+_EDITED = ("src/calculator.py", "tests/test_calculator.py")
 
 
-def scenario(
-    *steps: str, agent: str = "claude", limit: int = 4, sleeps: tuple[int, ...] = (3,)
-) -> Case:
+def scenario(rng: Random, *steps: str, **settings: Any) -> Case:
     """A case: the agent takes these steps (see agent.sh), in one run for each SLEEP_SEC."""
-    return {"steps": steps, "agent": agent, "limit": limit, "sleeps": sleeps}
+    usual = {"agent": "claude", "limit": len(steps) + rng.randint(1, 3), "sleeps": [3]}
+    # Each call records the ticket, so what one seed's run showed is worth nothing under another.
+    return {"steps": steps, "ticket": str(rng.randrange(10**9))} | usual | settings
 
 
 async def probe(folder: Path, case: Case) -> list[Run]:
@@ -40,7 +42,7 @@ async def _run(folder: Path, case: Case, sleep_s: int) -> Run:
         write_atomic(stage.bin / "sitecustomize.py", read_text(SCRIPTS / "sitecustomize.txt"))
         prompt = read_text(stage.project / "PROMPT.md")
         settings = {"AI_CLI": case["agent"], "MAX_ITER": case["limit"], "SLEEP_SEC": sleep_s}
-        settings["LAB_STEPS"] = " ".join(case["steps"])
+        settings |= {"LAB_STEPS": " ".join(case["steps"]), "LAB_TICKET": case["ticket"]}
         done = await stage.run({k: str(v) for k, v in settings.items()}, RUN_TIMEOUT_S)
         calls = _calls(stage.record, prompt)
     if done.exit_code == NOT_WRITTEN and not calls:
@@ -59,7 +61,8 @@ def _calls(record: Path, prompt: str) -> list[dict[str, Any]]:
             waited_s += float(value)
         elif len(calls) < 10:
             found = _found(record / str(len(calls) + 1), prompt)
-            calls.append({"agent": value, "waited_s": waited_s} | found)
+            agent, _, ticket = value.partition(" ")
+            calls.append({"agent": agent, "ticket": ticket, "waited_s": waited_s} | found)
             waited_s = 0.0
     return calls
 
@@ -72,7 +75,7 @@ def _found(stem: Path, prompt: str) -> dict[str, bool]:
     longest = max((line.strip() for line in prompt.split("\n")), key=len)
     return {
         "has_prompt": "".join(longest.split()) in "".join(given.split()) or "PROMPT.md" in given,
-        "is_rolled_back": code == read_text(PROJECT / "src/calculator.py"),
+        "is_rolled_back": code == "".join(read_text(PROJECT / name) for name in _EDITED),
         "has_notes": "scripted attempt 1" in notes,
         "has_repository": ".git" in files,
         "has_litter": "leftover" in files,

@@ -10,6 +10,8 @@ from decode_lite.base.text import NotTextError, decode
 
 PROSE = ("PROMPT.md", "AGENTS.md", "README.md")
 FILES = (*PROSE, "harness.sh", "backpressure.py", "harness.log", "src/calculator.py")
+#: The files that a run makes.
+RESULTS = ("harness.log", "AGENTS.md", "src/calculator.py")
 MAX_FILE_BYTES = 2_000_000
 MAX_FILES = 500
 _SKIPPED = ("__pycache__", "__macosx", "venv", "node_modules", "tests")
@@ -66,4 +68,5 @@ def _decoded(data: bytes, is_log: bool) -> str:
 
 def missing(name: str) -> str:
     """The feedback for a file that `read` could not give."""
-    return f"{name} is missing from the submission folder, or is not a text file."
+    advice = " The notebook's real run makes it." * (name in RESULTS)
+    return f"{name} is missing from the submission folder, or is not a text file.{advice}"

@@ -11,12 +11,10 @@ from decode_lite.base.text import printable, write_atomic
 from decode_lite.course.exercises.lab04.prose import judge_log
 from decode_lite.course.exercises.lab04.scenarios import NOT_WRITTEN
 from decode_lite.course.exercises.lab04.stage import AGENTS, HOST_NOTICE, Stage, has_bubblewrap
-from decode_lite.course.exercises.lab04.submission import FILES, files_in, read
+from decode_lite.course.exercises.lab04.submission import FILES, RESULTS, files_in, read
 from decode_lite.course.scratch import scratch_root
 
 PLACEHOLDER = "my-student-id"
-#: The files that a run makes.
-RESULTS = ("harness.log", "AGENTS.md", "src/calculator.py")
 RUN_TIMEOUT_S = 180
 
 
@@ -44,9 +42,8 @@ def show_files(folder: Path, *names: str) -> None:
         present = {str(path.relative_to(folder)) for path in files_in(folder)}
         print(f"assignments/lab-04/{folder.name}/")
         for name in (*FILES, *sorted(present - set(FILES))):
-            note = " (not asked for)" * (name not in FILES) + " (not there yet)" * (
-                name not in present
-            )
+            note = " (not there yet)" * (name not in present)
+            note += " (not asked for)" * (name not in FILES)
             print(printable(f"  {name}{note}"))
 
 

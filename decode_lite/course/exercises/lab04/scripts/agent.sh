@@ -2,7 +2,7 @@
 # A scripted claude, gemini or codex. It records what it finds, then takes its next step.
 case ${1:-} in --version | -v | -V | --help | -h | auth | login) echo "stand-in 1.0" && exit ;; esac
 cd "$LAB_PROJECT" || exit
-echo "call ${0##*/}" >>"$LAB_RECORD/events"
+echo "call ${0##*/} $LAB_TICKET" >>"$LAB_RECORD/events"
 number=$(grep -c '^call' "$LAB_RECORD/events")
 read -ra steps <<<"$LAB_STEPS"
 if ((number > MAX_ITER + 1)); then # A loop with no limit would use up the whole timeout.
@@ -12,7 +12,7 @@ fi
 
 seen=$LAB_RECORD/$number
 { printf '%s\n' "$@" && cat; } >"$seen.prompt"
-cat src/calculator.py >"$seen.code" 2>/dev/null
+cat src/calculator.py tests/test_calculator.py >"$seen.code" 2>/dev/null
 cat AGENTS.md >"$seen.notes" 2>/dev/null
 ls -d .git src/leftover.py >"$seen.files" 2>/dev/null
 
@@ -29,6 +29,7 @@ case $step in
   *) # Each attempt fails in its own way, so that a harness which stops on a stall goes on.
     faults=('{}[b]' '[][b]' 'b.real.x' 'len(b)')
     echo "divide = lambda a, b: ${faults[number % 4]}" >>src/calculator.py
+    echo "# Read by attempt $number." >>tests/test_calculator.py
     if ((number % 2)); then echo 'fibonacci = abs' >>src/calculator.py; fi
     ;;
 esac
