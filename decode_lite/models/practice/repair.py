@@ -215,8 +215,10 @@ class Repair:
         untimed = "timeout_s" not in self.job.tools["bash"]
         if untimed and loops and _can_watch(command):
             command += WATCHDOG
-        seconds = (self.baseline or UNKNOWN).seconds
-        return self.job.call("bash", command=command, timeout_s=6 + round(3 * seconds))
+        # pytest's own figure leaves out its start. On a slow machine, a limit below the first run's
+        # would make a right edit look like a hang. Only a `while` is likely to make a real one.
+        limit_s = FIRST_TIMEOUT_S * (1 if loops else 4) + 3 * (self.baseline or UNKNOWN).seconds
+        return self.job.call("bash", command=command, timeout_s=round(limit_s))
 
     def _describe(self, idea: str) -> Reply:
         reason = "I have no tools with which to edit a file and test it"

@@ -223,3 +223,9 @@ def test_an_undo_whose_edit_was_summarised_away_is_not_redone(run, hopeless):
 def test_an_expected_value_that_is_given_by_keyword_does_not_stop_the_repair(run, area):
     test = area["test_area.py"].replace("15", "approx(expected=15)")
     assert run(area | {"test_area.py": f"from pytest import approx\n{test}"}).changed == {"area.py"}
+
+
+@pytest.mark.parametrize("extra", ["", "\nwhile False:\n    pass\n"])
+def test_no_trial_gets_less_time_than_the_first_test_run_had(run, ages, extra):
+    first, *later = run(ages | {"ages.py": ages["ages.py"] + extra}).calls("bash")
+    assert later and min(call.args["timeout_s"] for call in later) >= first.args["timeout_s"]
