@@ -1,25 +1,25 @@
-"""Exercise: the lessons that pass from one fresh agent to the next."""
+"""Exercise: the notes that pass from one fresh agent to the next."""
 
 from random import Random
 from typing import Any
 
 from decode_lite.course.checks.exercise import Case, Exercise
 
-#: The old notes, the report, the limit, the new notes and the reason. A letter is a lesson.
+#: The old notes, the report, the limit, the new notes and the reason. A letter is a note.
 _ROWS = [
-    ("", "{A}", 5, "A", "The report is one lesson. Keep the whole line, `Tried:` included."),
-    ("", "No luck.\n\n{A}\nSorry.", 5, "A", "Only a line that starts with `Tried:` is a lesson."),
-    ("A", "{B}", 5, "AB", "The old notes stay, and the new lesson goes after them."),
-    ("A", "{C}\n{B}", 5, "ACB", "Take every lesson, in the report's order, after the old notes."),
-    ("BA", "", 5, "BA", "A report with no lesson leaves the notes as they were."),
+    ("", "{A}", 5, "A", "The report is one note. Keep the whole line, `Tried:` included."),
+    ("", "No luck.\n\n{A}\nSorry.", 5, "A", "Only a line that starts with `Tried:` is a note."),
+    ("A", "{B}", 5, "AB", "The old notes stay, and the new note goes after them."),
+    ("A", "{C}\n{B}", 5, "ACB", "Take every note, in the report's order, after the old notes."),
+    ("BA", "", 5, "BA", "A report with no note leaves the notes as they were."),
     ("", "  {A} \r\n{B}\r\n", 5, "AB", "Strip each line before you test it and keep it."),
-    ("A", "I left no Tried: line.", 5, "A", "A lesson starts with `Tried:`. This line does not."),
-    ("A", "Tried hard.", 5, "A", "A lesson starts with `Tried:`, colon included."),
-    ("A", "tried: a", 5, "A", "A lesson starts with `Tried:`, with a capital."),
-    ("", "{G}", 5, "G", "A lesson needs no space after `Tried:`."),
-    ("A", "{A}", 5, "A", "A lesson appears only once."),
-    ("", "{A}\n{A}", 5, "A", "A lesson appears only once, even if one report repeats it."),
-    ("ABC", "{A}", 5, "BCA", "A lesson that comes again moves to the end, as the newest."),
+    ("A", "I left no Tried: line.", 5, "A", "A note starts with `Tried:`. This line does not."),
+    ("A", "Tried hard.", 5, "A", "A note starts with `Tried:`, colon included."),
+    ("A", "tried: a", 5, "A", "A note starts with `Tried:`, with a capital."),
+    ("", "{G}", 5, "G", "A note needs no space after `Tried:`."),
+    ("A", "{A}", 5, "A", "A note appears only once."),
+    ("", "{A}\n{A}", 5, "A", "A note appears only once, even if one report repeats it."),
+    ("ABC", "{A}", 5, "BCA", "A note that comes again moves to the end, as the newest."),
     ("AB", "{C}", 2, "BC", "The limit is 2 here, so only the two newest stay."),
     ("ABCD", "{E}\n{F}", 3, "DEF", "The limit is 3 here, so only the three newest stay."),
     ("ABCDE", "{F}", 8, "ABCDEF", "The limit is 8 here, so all six fit."),
@@ -33,10 +33,10 @@ def cases(rng: Random) -> list[Case]:
     made = []
     for old, report, limit, new, why in _ROWS:
         numbers = zip("ABCDEF", rng.sample(range(10, 100), 6), strict=True)
-        lessons = {letter: f"Tried: rate = {number}" for letter, number in numbers}
-        lessons["G"] = "Tried:rounding"
-        notes, expected = ([lessons[letter] for letter in letters] for letters in (old, new))
-        given = {"notes": notes, "report": report.format_map(lessons), "limit": limit}
+        lines = {letter: f"Tried: rate = {number}" for letter, number in numbers}
+        lines["G"] = "Tried:rounding"
+        notes, expected = ([lines[letter] for letter in letters] for letters in (old, new))
+        given = {"notes": notes, "report": report.format_map(lines), "limit": limit}
         made.append({**given, "expected": expected, "why": why})
     return made
 
