@@ -8,13 +8,14 @@ import tempfile
 from argparse import Namespace
 from collections.abc import Iterable
 from contextlib import closing
+from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 
 from decode_lite.base.errors import UsageError
 from decode_lite.base.parts import Function
 from decode_lite.base.text import printable
-from decode_lite.cli.options import parts_from, unattended_settings
+from decode_lite.cli.options import parts_from, require_positive, unattended_settings
 from decode_lite.cli.signals import exiting_on_sigterm
 from decode_lite.evals.evaluate import Contestant, evaluate
 from decode_lite.evals.report import estimate, headlines, write_report
@@ -26,9 +27,7 @@ _NO_SANDBOX = "No sandbox: commands and verifiers run as you, and the agent can 
 
 
 def main(args: Namespace) -> int:
-    for flag, number in {"--repeat": args.repeat, "--jobs": args.jobs}.items():
-        if number is not None and number < 1:
-            raise UsageError(f"{flag} is {number}; it must be 1 or more.")
+    require_positive(args, "--repeat", "--jobs")
     tasks, contestant = find_tasks(args.path or BENCHMARK), _contestant(args)
     earlier = load_results(args.compare)[1] if args.compare else None
     out = _out_folder(args.out, contestant.settings.home, [task.folder for task in tasks])
@@ -57,13 +56,22 @@ def _contestant(args: Namespace) -> Contestant:
     settings = unattended_settings(args)
     own = [settings.home / "settings.json", *sorted(settings.home.glob("personas/*.md"))]
     home = {str(p.relative_to(settings.home)): File(p.read_bytes()) for p in own if p.is_file()}
+    ours = Contestant(settings, args.agent, home, record=args.record and _record_path(args))
     if not parts_from(args.parts):  # A broken file is reported now, and by its own name.
-        return Contestant(settings, args.agent, home)
+        return ours
     from decode_lite.course.own_parts import part_files
 
     paths = [path for given in args.parts for path in part_files(given)]
     parts = {f"{n}/{path.name}": File(path.read_bytes()) for n, path in enumerate(paths)}
-    return Contestant(settings, args.agent, home, parts, _load_parts)
+    return replace(ours, part_files=parts, load_parts=_load_parts)
+
+
+def _record_path(args: Namespace) -> Path:
+    from decode_lite.replay.recorder import checked_target
+
+    if args.agent != "decode" or args.scheduler:
+        raise UsageError("--record saves our agent's trials here. Drop --agent and --scheduler.")
+    return checked_target(args.record)
 
 
 def _load_parts(files: Files) -> dict[str, Function]:

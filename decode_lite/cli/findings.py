@@ -7,9 +7,10 @@ import sys
 from argparse import Namespace
 from dataclasses import asdict
 
-from decode_lite.base.errors import ModelError, UsageError
+from decode_lite.base.errors import ModelError
 from decode_lite.base.settings import Settings
 from decode_lite.base.text import printable
+from decode_lite.cli.options import require_positive
 from decode_lite.traces.rules import flag_all
 
 
@@ -26,8 +27,7 @@ def flag(db: sqlite3.Connection, args: Namespace) -> int:
 
 
 def judge(db: sqlite3.Connection, args: Namespace) -> int:
-    if args.limit < 1:
-        raise UsageError(f"--limit is {args.limit}; it must be 1 or more.")
+    require_positive(args, "--limit")
     given = {name: getattr(args, name) for name in ("model", "base_url", "api_key")}
     given = {name: value for name, value in given.items() if value is not None}
     if (args.model or "").partition(":")[0] == "practice":

@@ -51,6 +51,13 @@ def unattended_settings(args: Namespace) -> Settings:
     return replace(settings_from(args), mode=mode, sandbox=sandbox)
 
 
+def require_positive(args: Namespace, *flags: str) -> None:
+    """Refuse a count of less than one in any of these flags."""
+    for flag in flags:
+        if (count := getattr(args, flag[2:].replace("-", "_"))) is not None and count < 1:
+            raise UsageError(f"{flag} is {count}; it must be 1 or more.")
+
+
 def verifier_from(args: Namespace) -> str | None:
     """The `--verify` command, if there is one."""
     if args.verify is not None and not args.verify.strip():

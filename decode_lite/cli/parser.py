@@ -242,6 +242,9 @@ def _eval_flags(parser: ArgumentParser) -> None:
     flag("--scheduler", metavar="URL", help="run the trials on this Dask cluster")
     flag("--out", type=Path, metavar="DIR", help="where results go; the same DIR resumes")
     flag("--compare", type=Path, metavar="EARLIER", help="an earlier eval's folder or results.json")
+    flag(
+        "--record", type=Path, metavar="FILE", help="save each trial, as FILE-TASK-N, for `replay`"
+    )
     _agent_flags(parser, without=["--dir", "--repo", "--resume"])
     _json_flag(parser)
 

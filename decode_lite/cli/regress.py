@@ -14,7 +14,7 @@ from decode_lite.base.errors import UsageError
 from decode_lite.base.parts import Parts
 from decode_lite.base.settings import Settings
 from decode_lite.base.text import printable
-from decode_lite.cli.options import parts_from, unattended_settings
+from decode_lite.cli.options import parts_from, require_positive, unattended_settings
 from decode_lite.cli.signals import until_signalled
 from decode_lite.evals.regression import Row, Setup, load_cases, run_cases
 from decode_lite.evals.regression.judge import measure_agreement
@@ -25,8 +25,7 @@ _PRACTICE = "The practice model is a program, not a language model; this describ
 
 
 def main(args: Namespace) -> int:
-    if args.repeat < 1:
-        raise UsageError(f"--repeat is {args.repeat}; it must be 1 or more.")
+    require_positive(args, "--repeat")
     if args.agreement and (args.cases or args.parts or args.repeat > 1):
         raise UsageError("--agreement runs no cases. Leave out CASES_FILE, --parts and --repeat.")
     agent = unattended_settings(args)

@@ -10,9 +10,8 @@ from dataclasses import asdict
 from datetime import datetime
 from typing import TextIO
 
-from decode_lite.base.errors import UsageError
 from decode_lite.base.events import Finished
-from decode_lite.cli.options import parts_from, unattended_settings, verifier_from
+from decode_lite.cli.options import parts_from, require_positive, unattended_settings, verifier_from
 from decode_lite.cli.run import in_a_line, shown_job, task_from
 from decode_lite.cli.signals import cancelled_by_signals
 from decode_lite.headless.locks import claiming, turn_in
@@ -21,8 +20,7 @@ from decode_lite.headless.timetable import due_times, next_time
 
 def main(args: Namespace) -> int:
     next_time(args.cron, time.time())
-    if args.max_runs is not None and args.max_runs < 1:
-        raise UsageError(f"--max-runs is {args.max_runs}; it must be 1 or more.")
+    require_positive(args, "--max-runs")
     lines_to = sys.stderr if args.json else sys.stdout
     with redirect_stdout(sys.stderr):
         endings, exit_code = asyncio.run(_keep_to(args, task_from(args), lines_to))

@@ -16,7 +16,7 @@ import uvicorn
 from decode_lite.base.errors import UsageError
 from decode_lite.base.settings import Settings
 from decode_lite.base.text import NotTextError, read_text
-from decode_lite.cli.options import parts_from, unattended_settings, verifier_from
+from decode_lite.cli.options import parts_from, require_positive, unattended_settings, verifier_from
 from decode_lite.cli.run import shown_job
 from decode_lite.cli.signals import cancelled_by_signals
 from decode_lite.headless.inbox import Inbox
@@ -33,8 +33,7 @@ class _Server(uvicorn.Server):
 
 def main(args: Namespace) -> int:
     token, settings, stdout = _token(args), unattended_settings(args), sys.stdout
-    if args.max_queue < 1:
-        raise UsageError(f"--max-queue is {args.max_queue}; it must be 1 or more.")
+    require_positive(args, "--max-queue")
     with claiming(settings, "serve") as folder, redirect_stdout(sys.stderr):
         return asyncio.run(_serve(args, settings, Inbox(folder, args.max_queue), token, stdout))
 

@@ -13,6 +13,7 @@ from decode_lite.base.errors import PartError, UsageError
 from decode_lite.base.jobs import JobFailed, run_jobs
 from decode_lite.base.parts import Function
 from decode_lite.base.settings import Settings
+from decode_lite.base.text import numbered
 from decode_lite.evals.report import write_trial_page
 from decode_lite.evals.results import Json, Trial, load_results, save_trial
 from decode_lite.evals.task import Files, Task, digest
@@ -31,6 +32,8 @@ class Contestant:
     home_files: Files = field(default_factory=dict)
     part_files: Files = field(default_factory=dict)
     load_parts: Callable[[Files], Mapping[str, Function]] | None = None
+    #: Each trial's recording goes beside this path, under a longer name.
+    record: Path | None = None
 
     def describe(self) -> Json:
         """What two trials must share to belong to one eval. It holds no key."""
@@ -61,6 +64,12 @@ class Job:
         """Its trial, before anything has happened."""
         model = self.contestant.settings.model if self.contestant.agent == "decode" else None
         return Trial(self.task.name, self.number, model=model, task_digest=self.task.digest)
+
+    @property
+    def recording(self) -> Path | None:
+        """run-TASK-2.jsonl for the second trial of a task, if run.jsonl was asked for."""
+        path, task = self.contestant.record, self.task.name.replace("/", "-")
+        return path and numbered(path.with_stem(f"{path.stem}-{task}"), self.number)
 
 
 def evaluate(
@@ -120,8 +129,9 @@ def _work(job: Job) -> Trial | UsageError:
     try:
         with redirect_stdout(sys.stderr):  # A learner's part may print.
             parts = who.load_parts(who.part_files) if who.load_parts else {}
+            options = {"parts": parts, "record": job.recording}
             trial = run_trial(
-                job.task, who.settings, who.agent, job.number, who.home_files, parts=parts
+                job.task, who.settings, who.agent, job.number, who.home_files, **options
             )
             return asyncio.run(trial)
     except (UsageError, PartError) as error:

@@ -153,3 +153,12 @@ def test_a_cluster_needs_none_of_our_files(tmp_path, score, monkeypatch):
     with LocalCluster(host="127.0.0.1", **options) as cluster:
         results = score("--agent=oracle", "--repeat=3", "--scheduler", cluster.scheduler_address)
     assert results["summary"]["passed"] == 3
+
+
+def test_each_trial_can_be_recorded_and_replayed(score, ran, tmp_path, capsys):
+    trials = score("--repeat", 2, "--record", tmp_path / "run.jsonl")["trials"]
+    for number, trial in enumerate(trials, 1):
+        assert main(["replay", str(tmp_path / f"run-greet-{number}.jsonl"), "--json"]) == 0
+        assert json.loads(capsys.readouterr().out)["requests"] == trial["requests"] > 0
+    refused = score("--agent", "oracle", "--record", tmp_path / "run.jsonl", exit_code=2)
+    assert "Drop --agent" in refused
