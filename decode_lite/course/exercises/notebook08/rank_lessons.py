@@ -41,7 +41,9 @@ def cases(rng: Random) -> list[Case]:
         ([{"severity": 3, "status": "rejected"}], ""),
         ([], "With no lessons, return an empty list."),
         ([{}, {"severity": 3}], "The highest score comes first."),
-        *((row, _TIES) for row in ([{}, {}, {}], tied, tied[::-1])),
+        ([{}, {}, {}], _TIES),
+        (tied, _TIES),
+        (tied[::-1], _TIES),
         ([{"months": n} for n in rng.sample(range(9), 5)], "Sort them all, then keep three."),
         (
             [{"status": "rejected", "files": [_CART]}, {}, {"months": 1}, {"months": 2}],
