@@ -20,6 +20,10 @@ class Shown:
     #: This is a lab's first answer, from which on no output is shown.
     ends_outputs: bool = False
 
+    @property
+    def is_hints(self) -> bool:
+        return self.source.startswith("<details") and self.source.rstrip().endswith("</details>")
+
 
 def shown_cells(master: Notebook, prose: Prose, *, reveal: bool) -> Iterator[Shown]:
     """Without `reveal`, no answer is shown, nor any later output: an answer may have made it."""
