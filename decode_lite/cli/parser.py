@@ -1,11 +1,19 @@
 """Every command and flag. This file imports almost nothing, so `--help` is instant."""
 
-from argparse import ArgumentParser
+from argparse import Action, ArgumentParser
 from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
 from decode_lite.base.settings import LATEST, SANDBOXES, Limits, Mode
+
+
+class _ShowVersion(Action):
+    def __call__(self, parser: ArgumentParser, *_: Any, **__: Any) -> None:
+        from importlib.metadata import version  # Too slow to import for every command.
+
+        print(parser.prog, version("decode-lite"))
+        parser.exit()
 
 
 def build_parser() -> ArgumentParser:
@@ -14,6 +22,7 @@ def build_parser() -> ArgumentParser:
         description="A course in which you build a coding agent, and the finished agent.",
         epilog="New here? Try `decode-lite demo`, then `decode-lite start`. Neither needs a key.",
     )
+    parser.add_argument("--version", action=_ShowVersion, nargs=0, help="show the version and exit")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
 
     def command(name: str, job: str) -> ArgumentParser:
