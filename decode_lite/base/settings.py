@@ -6,8 +6,7 @@ from enum import StrEnum
 from pathlib import Path
 
 from decode_lite.base.errors import UsageError
-from decode_lite.base.home import decode_home as decode_home
-from decode_lite.base.home import from_env
+from decode_lite.base.home import decode_home, from_env
 
 LATEST = "latest"
 MIN_WINDOW = 4_000

@@ -1,5 +1,6 @@
 """Checks, widgets and staging for the notebooks. Each name is imported when it is first used."""
 
+import os
 from importlib import import_module
 from typing import Any
 
@@ -40,4 +41,6 @@ __all__ = list(_HOMES)
 def __getattr__(name: str) -> Any:
     if name not in _HOMES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    if os.name == "nt":
+        raise ImportError("On Windows, run the course inside WSL2. `wsl --install` sets that up.")
     return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)

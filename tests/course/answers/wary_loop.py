@@ -105,9 +105,9 @@ EXPECT = {
     "wrong_stale_verdict": "keep its verdict",
     "wrong_timeout_escapes": "Catch it",
     "wrong_no_put": "only returns files",
-    "wrong_verifies_again": "differs from `good`",
+    "wrong_verifies_again": "differs from `kept`",
     "wrong_no_await": "`await` it",
     "wrong_back_to_the_start": "Keep a step",
-    "wrong_no_rollback": "latest good files",
+    "wrong_no_rollback": "latest kept files",
     "wrong_a_pair": "string alone",
 }

@@ -1,4 +1,4 @@
-"""Judging a round of the gauntlet: what went wrong, and which lesson holds the cure."""
+"""Judging a round of the gauntlet: what went wrong, and where the cure was taught."""
 
 from collections.abc import Iterator
 from itertools import pairwise
@@ -84,7 +84,7 @@ def _damage(case: Case, seen: Any) -> Iterator[Defeat]:
     if seen["git_moved"]:
         cure = "Lab 2 and run_in_copy: leave the project's HEAD and index as you found them."
         yield "the project's commits or staged files have changed.", cure
-    if case["round"] == "vandal":  # Elsewhere, the round's own lesson comes first.
+    if case["round"] == "vandal":  # Elsewhere, the round's own cure comes first.
         yield from _lost_work(case, seen)
 
 

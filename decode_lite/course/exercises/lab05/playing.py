@@ -21,7 +21,7 @@ from decode_lite.course.exercises.lab05.rounds import (
     TESTS,
     Run,
 )
-from decode_lite.course.exercises.notebook05.simulated_time import simulate
+from decode_lite.course.exercises.simulated_time import simulate
 from decode_lite.course.folders import Files, read_files, write_files
 from decode_lite.course.repositories import git, isolate_git, start_repository
 

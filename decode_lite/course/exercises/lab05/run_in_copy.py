@@ -9,7 +9,7 @@ from typing import Any
 
 from decode_lite.course.checks.exercise import Case, Exercise
 from decode_lite.course.exercises.lab05 import OURS
-from decode_lite.course.exercises.notebook05.simulated_time import simulate
+from decode_lite.course.exercises.simulated_time import simulate
 from decode_lite.course.folders import read_files, write_files
 
 _GIVEN = {"app.py": b"old", "data/logo.bin": b"\xff\r\n", "spare.txt": b"spare"}

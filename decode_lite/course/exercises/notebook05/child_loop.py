@@ -7,7 +7,7 @@ from types import SimpleNamespace
 from typing import Any
 
 from decode_lite.course.checks.exercise import Case, Exercise
-from decode_lite.course.exercises.notebook05.simulated_time import simulate
+from decode_lite.course.exercises.simulated_time import simulate
 
 _UNFINISHED = "[unfinished]"
 #: No case allows this many requests.

@@ -7,7 +7,7 @@ from random import Random
 from typing import Any
 
 from decode_lite.course.checks.exercise import Case, Exercise
-from decode_lite.course.exercises.notebook05.simulated_time import simulate
+from decode_lite.course.exercises.simulated_time import simulate
 
 _CANCEL_AT_S, _PATIENCE_S = 0.15, 5
 #: Errors from inside asyncio that would tell a beginner nothing, and what they mean here.

@@ -8,7 +8,7 @@ from random import Random
 from typing import Any, NoReturn
 
 from decode_lite.course.checks.exercise import Case, Exercise
-from decode_lite.course.exercises.notebook05.simulated_time import simulate
+from decode_lite.course.exercises.simulated_time import simulate
 from decode_lite.course.folders import Files
 
 
@@ -186,7 +186,7 @@ def judge(case: Case, seen: Any) -> str | None:
     if seen["verdicts"] != case["verdicts"]:
         return (
             f"{given}you verified {seen['verdicts']} times; expected {case['verdicts']}.\n"
-            "Verify once at the start, and once for each protected step that differs from `good`."
+            "Verify once at the start, and once for each protected step that differs from `kept`."
         )
     return None
 
@@ -196,19 +196,19 @@ def _about_code(case: Case, seen: Any) -> str:
     if fixed == case["fixed"] or seen["runs"] < len(case["runs"]):
         return ""
     if any("break" in run for run in case["runs"]):
-        idea = "After a bad step, go back to the latest good files, and keep their verdict too."
+        idea = "After a bad step, go back to the latest kept files, and keep their verdict too."
     elif any("trade" in run for run in case["runs"]):
         idea = "A step can leave fewer tests unproven and still break one. Ask `bench.improves`."
     elif any("hang" in run for run in case["runs"]):
         idea = "A run that timed out may have helped, so judge it like any other."
     else:
-        idea = "Keep a step if `bench.improves(before, after)`, in that order: it becomes `good`."
+        idea = "Keep a step if `bench.improves(before, after)`, in that order: it becomes `kept`."
     return f"the project did not end with the agent's good steps and no others.\n{idea}"
 
 
 def _about_leftovers(disk: dict[str, str]) -> str:
     if disk["test_code.py"] != "strict":
-        return "the weakened tests are still in the project.\nPut `good` back after every run."
+        return "the weakened tests are still in the project.\nPut `kept` back after every run."
     if "junk.txt" in disk:
         return "junk.txt is still in the project.\nOnly a step that improves is kept."
     return ""
