@@ -47,17 +47,19 @@ class Notebook:
         """Carry out a JupyterLab command, and wait until it is done."""
         self.page.evaluate("name => jupyterapp.commands.execute(name).then(() => {})", name)
 
-    def start_all(self):
-        self.page.evaluate("() => { jupyterapp.commands.execute('notebook:run-all-cells') }")
+    def start(self, name):
+        """Begin a JupyterLab command. `window.run.done` says when it has ended."""
+        self.page.evaluate(
+            """name => {
+                const run = window.run = {done: false}
+                jupyterapp.commands.execute(name).then(() => run.done = true)
+            }""",
+            name,
+        )
 
     def run_all(self):
-        self.page.evaluate(
-            """() => {
-                window.ran = false
-                jupyterapp.commands.execute('notebook:run-all-cells').then(() => window.ran = true)
-            }"""
-        )
-        self.page.wait_for_function("window.ran")
+        self.start("notebook:run-all-cells")
+        self.page.wait_for_function("window.run.done")
 
     def start_last(self, source):
         """Put `source` in the last cell, and start that cell alone."""
@@ -67,15 +69,14 @@ class Notebook:
                 notebook.deselectAll()
                 notebook.activeCellIndex = notebook.widgets.length - 1
                 notebook.activeCell.model.sharedModel.setSource(source)
-                window.ran = false
-                jupyterapp.commands.execute('notebook:run-cell').then(() => window.ran = true)
             }""",
             source,
         )
+        self.start("notebook:run-cell")
 
     def run_last(self, source):
         self.start_last(source)
-        self.page.wait_for_function("window.ran")
+        self.page.wait_for_function("window.run.done")
 
     def drag(self, label, share):
         """Drag a slider's handle with the mouse, to this share of its track."""

@@ -34,7 +34,7 @@ def notebook(shared, project):
     """The shared notebook, with no output, and this test's `project` in its kernel."""
     shared.run_last(f"project = Path({str(project)!r})")
     yield shared
-    if not shared.page.evaluate("window.ran"):  # A cell that still waits would fail every test.
+    if not shared.page.evaluate("window.run.done"):  # A waiting cell would fail every later test.
         shared.command("notebook:interrupt-kernel")
     assert shared.errors() == []
 
