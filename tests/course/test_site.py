@@ -132,10 +132,11 @@ def test_an_exercise_shows_its_stub_and_folds_its_solution_with_the_verdict(page
 
 
 def test_the_hints_come_between_a_stub_and_its_solution(page_of):
-    hint = new_markdown_cell("<details><summary>Hint</summary>\n\nTry `x`.\n\n</details>")
+    hint = new_markdown_cell("<details><summary>Hint</summary>\n\nTry `x`.\n\n</details>\n\nNext.")
     page = page_of("01", hint, new_code_cell(ANSWER), hint | {"id": "b"}, new_code_cell(ANSWER))
     folds = [fold.text for fold in page.select("details:not([open]) > summary")]
     assert folds == ["Hint", "Hint", "Worked solution", "Worked solution"]
+    assert page.select_one(".worked + .prose").text.strip() == "Next."
 
 
 def test_code_and_outputs_are_text_and_not_markup(page_of):

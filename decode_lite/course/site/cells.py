@@ -21,8 +21,8 @@ class Shown:
     ends_outputs: bool = False
 
     @property
-    def is_hints(self) -> bool:
-        return self.source.startswith("<details") and self.source.rstrip().endswith("</details>")
+    def opens_with_hints(self) -> bool:
+        return self.source.startswith("<details")
 
 
 def shown_cells(master: Notebook, prose: Prose, *, reveal: bool) -> Iterator[Shown]:
