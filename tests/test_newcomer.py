@@ -159,6 +159,7 @@ def open_jupyterlab(person):
             page.locator(".jp-MarkdownViewer h1").wait_for()
         finally:
             server.terminate()
+        assert not re.findall(rb".*(?:WARNING|\[[IWE] ).*", server.stdout.read())
     assert {urlsplit(each).netloc for each in asked} - {""} == {url.netloc}
     assert not list(person.home.glob(".jupyter/**/*docmanager*"))
 

@@ -2,12 +2,11 @@
 
 import asyncio
 from argparse import Namespace
-from contextlib import suppress
 
 from decode_lite.agent.build import build_agent
 from decode_lite.base.settings import Mode, Settings
 from decode_lite.cli.display import Display
-from decode_lite.cli.signals import stopping_on_signals
+from decode_lite.cli.signals import until_signalled
 from decode_lite.course.scratch import fresh_copy, scratch_root
 from decode_lite.headless.run import run_task
 from decode_lite.sandbox.choose import available_sandbox
@@ -22,14 +21,7 @@ NEXT_STEPS = {
 
 
 def main(args: Namespace) -> int:
-    return asyncio.run(_until_signalled(Display()))
-
-
-async def _until_signalled(display: Display) -> int:
-    job = asyncio.ensure_future(_demo(display))
-    with stopping_on_signals(job.cancel) as signalled, suppress(asyncio.CancelledError):
-        await job
-    return signalled[0] if signalled else 0 if job.result() else 1
+    return 0 if asyncio.run(until_signalled(_demo(Display()))) else 1
 
 
 async def _demo(display: Display) -> bool:

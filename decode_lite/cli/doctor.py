@@ -13,8 +13,9 @@ from pathlib import Path
 from typing import Literal
 
 from decode_lite.base.errors import UsageError
+from decode_lite.base.home import decode_home
 from decode_lite.base.process import run_process
-from decode_lite.base.settings import Settings, decode_home
+from decode_lite.base.settings import Settings
 from decode_lite.base.text import printable
 from decode_lite.permissions.store import load_rules
 from decode_lite.sandbox.choose import first_sandbox, open_workspace

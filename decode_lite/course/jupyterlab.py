@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
+import zmq
 from jupyterlab.labapp import LabApp
 
 FIRST_NOTEBOOK = "notebooks/01-the-loop.ipynb"
@@ -38,6 +39,9 @@ def _settings(folder: Path, token: str) -> dict[str, object]:
         "ServerApp.ip": "127.0.0.1",
         "ServerApp.allow_root": True,
         "ServerApp.log_level": "ERROR",
+        "LabApp.log_level": "ERROR",
+        # Otherwise each kernel warns that the machine's other users can read its outputs.
+        "MappingKernelManager.transport_encryption": "auto" if zmq.has("curve") else "disabled",
         "ServerApp.open_browser": _has_browser(),
         "LabApp.open_browser": _has_browser(),
         # A browser in Windows or in a snap cannot read the file that would redirect it.
