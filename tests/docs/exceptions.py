@@ -8,6 +8,7 @@ _OFFLINE = "downloads every package for another machine; " + _INSTALLS
 #: Each with its reason, or the test that does run it. Ours among them are still parsed.
 NOT_RUN = {
     r"\./course test( --full)?|\.ci/run": "is this suite; tests/test_launcher.py runs a part of it",
+    r"\.ci/pythons.*": "is this suite again, in an environment that it installs for each Python",
     r"DECODE_TEST_ENGINE=docker \S+pytest \S+": "needs a real engine; the suite uses a stand-in",
     r"pip install ('\.\[modal\]'|\./whole-course)": _INSTALLS,
     r"python3 scripts/get_uv\.py .*": "downloads uv; tests/test_launcher.py runs it",
