@@ -16,7 +16,7 @@ from decode_lite.ralph.verdicts import Verdict
 from decode_lite.sandbox.protocol import Workspace
 
 MAX_TIMEOUT_S, MIN_TIMEOUT_S = 600, 20
-_NO_RUNNER = re.compile(r"\S*python\S*: (No module named|can't open file) .*")
+_NO_RUNNER = re.compile(r"(/.*/|\S*)python\S*: (No module named|can't open file) .*")
 _OWN_REPORT = re.compile(r" --junit-?xml[= ]\S+")
 _SUMMARY = re.compile(r"(?m)^=* ?(\d+ [a-z]+(?:, \d+ [a-z ]+)*) in \d+\.\d+s\b")
 _BEST_TO_WORST = ("passed", "skipped", "failed", "unloadable")

@@ -88,3 +88,8 @@ def test_a_verifier_that_cannot_run_is_an_error(project, verify, cause):
     ralph = loop(project, FIX, verify=verify)
     assert (ralph.outcome.stop_reason, ralph.prompts) == ("error", [])
     assert cause in ralph.outcome.error
+
+
+def test_a_missing_runner_is_recognised_under_a_path_with_a_space(project):
+    verify = "echo '/home/a user/.venv/bin/python: No module named pytest' >&2; exit 1"
+    assert loop(project, FIX, verify=verify).outcome.stop_reason == "error"

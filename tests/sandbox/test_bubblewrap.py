@@ -3,6 +3,7 @@
 import asyncio
 import json
 import os
+import shlex
 import shutil
 import socket
 import subprocess
@@ -107,7 +108,7 @@ async def test_the_home_directory_is_unseen(project, tmp_path, monkeypatch):
 
 
 async def test_the_checkout_is_unseen_though_our_python_is_in_it(project):
-    await assert_only_on_host(project, f"ls {PACKAGE.parent}/solutions")
+    await assert_only_on_host(project, shlex.join(["ls", str(PACKAGE.parent / "solutions")]))
     await assert_only_on_host(project, "python -c 'import decode_lite.base'")
 
 

@@ -142,7 +142,8 @@ def test_codex_trusts_the_hook_only_while_both_hashes_match(user, capsys):
     install("codex")
     assert status("codex", capsys)["trusted"] is False
     command = json.loads(path.read_bytes())["hooks"]["SessionStart"][1]["hooks"][0]["command"]
-    handler = f'{{"async":false,"command":{json.dumps(command)},"timeout":5,"type":"command"}}'
+    quoted = json.dumps(command, ensure_ascii=False)  # Codex hashes UTF-8, with no escapes.
+    handler = f'{{"async":false,"command":{quoted},"timeout":5,"type":"command"}}'
     config = ""
     for event, position in (("session_start", 1), ("user_prompt_submit", 0)):
         digest = hashlib.sha256(f'{{"event_name":"{event}","hooks":[{handler}]}}'.encode())
