@@ -6,6 +6,8 @@ from random import Random
 from typing import Any
 
 Case = dict[str, Any]
+#: What a lab's written question is worth. A person marks it.
+WRITTEN_POINTS = 2
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from decode_lite.base.errors import UsageError
+from decode_lite.course.checks.exercise import WRITTEN_POINTS
 from decode_lite.course.checks.folders import examine_folder
 from decode_lite.course.checks.progress import save_progress
 from decode_lite.course.checks.verdict import Verdict, examine, our_fault
@@ -51,6 +52,8 @@ def require_all(unit_id: str) -> None:
     points = {exercise.name: exercise.points for exercise in unit.exercises}
     earned = sum(points[verdict.name] for verdict in verdicts if verdict.solved)
     print(*verdicts, f"{unit.id} · {earned} of {sum(points.values())} points", sep="\n")
+    if unit.is_lab:
+        print(f"The written question has {WRITTEN_POINTS} more, for a person to mark.")
     if stretch := [_verdict(name, namespace).headline for name in unit.stretch]:
         print("\nStretch items, which carry no marks:", *stretch, sep="\n")
     _save(verdicts)

@@ -13,13 +13,12 @@ from typing import Any
 
 from decode_lite.base.errors import UsageError
 from decode_lite.base.text import read_text, write_atomic
-from decode_lite.course.checks.exercise import Exercise
+from decode_lite.course.checks.exercise import WRITTEN_POINTS, Exercise
 from decode_lite.course.exercises import UNITS, Unit
 
 VERSION = 1
 PRIVATE_MODULE = "decode_lite.private_checks"
 WRITTEN = "written"
-WRITTEN_POINTS = 2
 _KEYS = {"version": int, "seed": int, "private": str, "weights": dict}
 
 

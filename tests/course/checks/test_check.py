@@ -136,7 +136,8 @@ def test_require_all_raises_until_everything_is_solved(cell, capsys):
     assert "2 of 6 points" in capsys.readouterr().out
     waiting = "Skipped for now. Solve later, then run this cell again.\nTrue False\n"
     assert cell("print(ready('double'), ready('double', 'later'))") == waiting
-    assert "6 of 6 points" in cell(RIGHT + "require_all('lab-09')")
+    ending = "6 of 6 points\nThe written question has 2 more, for a person to mark.\n"
+    assert cell(RIGHT + "require_all('lab-09')").endswith(ending)
 
 
 def test_progress_is_saved_in_the_course_folder_above(cell, tmp_path, monkeypatch):
