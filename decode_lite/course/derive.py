@@ -16,15 +16,18 @@ from decode_lite.course.notebook_files import (
     course_files,
     dump,
     lines,
+    paragraphs,
     parse,
     source_of,
+    wording,
 )
 
 FORMAT_VERSION = 1
 WORKED = Path("decode_lite/course/worked.json")
 #: A folder of this name holds the solved files of a lab whose answer is a folder.
 SOLVED = "solved"
-KERNEL = {"display_name": "Python 3 (ipykernel)", "language": "python", "name": "python3"}
+_KERNEL = {"display_name": "Python 3 (ipykernel)", "language": "python", "name": "python3"}
+PYTHON_METADATA = {"kernelspec": _KERNEL, "language_info": {"name": "python"}}
 
 
 def derive(root: Path) -> dict[Path, bytes]:
@@ -39,14 +42,14 @@ def derive(root: Path) -> dict[Path, bytes]:
         data = master.read_bytes()
         if path.suffix == ".ipynb":
             notebook = parse(data, master)
-            data = dump(learners_edition(notebook, master))
+            data = dump(_learners_edition(notebook, master, is_lab=is_lab))
             exercises += _exercises(notebook, path.stem, reveal=not is_lab)
         files[path if is_lab else "notebooks" / path] = data
     worked = {"version": FORMAT_VERSION, "exercises": exercises}
     return files | {WORKED: (json.dumps(worked, indent=1, ensure_ascii=False) + "\n").encode()}
 
 
-def learners_edition(master: Notebook, name: Path) -> Notebook:
+def _learners_edition(master: Notebook, name: Path, *, is_lab: bool) -> Notebook:
     """A master without its solutions and outputs."""
     cells = []
     for number, cell in enumerate(master["cells"], 1):
@@ -55,7 +58,9 @@ def learners_edition(master: Notebook, name: Path) -> Notebook:
         except UsageError as error:
             raise UsageError(f"{name}, cell {number}, {error}") from None
     ours = master["metadata"].get("decode_lite", {}) | {"version": FORMAT_VERSION}
-    metadata = {"decode_lite": ours, "kernelspec": KERNEL, "language_info": {"name": "python"}}
+    if is_lab:  # So that the grader knows this edition's prose, even after it has been reworded.
+        ours["given"] = " ".join(map(wording, paragraphs({"cells": cells})))
+    metadata = {"decode_lite": ours} | PYTHON_METADATA
     return {"cells": cells, "metadata": metadata, "nbformat": 4, "nbformat_minor": 5}
 
 

@@ -16,7 +16,7 @@ from nbclient.exceptions import CellExecutionError, CellTimeoutError, DeadKernel
 from decode_lite.base.errors import UsageError
 from decode_lite.base.text import write_atomic
 from decode_lite.course import blanks
-from decode_lite.course.derive import KERNEL
+from decode_lite.course.derive import PYTHON_METADATA
 from decode_lite.course.notebook_files import Cell, Notebook, digest, dump, parse, source_of
 
 CELL_TIMEOUT_S = 300
@@ -29,7 +29,7 @@ def store_outputs(master: Path) -> None:
     notebook = parse(master.read_bytes(), master)
     _name_cells(notebook["cells"])
     ours = {key: value for key, value in notebook["metadata"].items() if key == "decode_lite"}
-    metadata = ours | {"kernelspec": KERNEL, "language_info": {"name": "python"}}
+    metadata = ours | PYTHON_METADATA
     notebook = _execute(notebook | {"metadata": metadata, "nbformat_minor": 5}, master)
     for cell in notebook["cells"]:
         cell["metadata"].pop("execution", None)

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from decode_lite.base.errors import UsageError
-from decode_lite.base.text import decode
+from decode_lite.base.text import decode, normalise
 
 Notebook = dict[str, Any]
 Cell = dict[str, Any]
@@ -38,6 +38,18 @@ def source_of(cell: Cell) -> str:
 def lines(text: str) -> list[str]:
     """`text` in the form that a cell stores."""
     return text.splitlines(keepends=True)
+
+
+def paragraphs(notebook: Notebook) -> list[str]:
+    """The paragraphs of its prose, in order."""
+    prose = (cell for cell in notebook["cells"] if cell.get("cell_type") in ("markdown", "raw"))
+    text = normalise("\n\n".join("".join(cell.get("source") or "") for cell in prose))
+    return [each for each in map(str.strip, text.split("\n\n")) if each]
+
+
+def wording(text: str) -> str:
+    """A fingerprint that outlives new spacing, and the `?`s of a save in a smaller encoding."""
+    return digest("".join(text.split()).encode("ascii", "replace"))[:8]
 
 
 def digest(data: bytes | str) -> str:
