@@ -2,7 +2,6 @@
 
 import json
 import re
-import signal
 import sys
 from argparse import Namespace
 from dataclasses import asdict, dataclass
@@ -13,6 +12,7 @@ from typing import Any
 
 from decode_lite.base.errors import UsageError
 from decode_lite.base.text import printable
+from decode_lite.cli.signals import exiting_on_sigterm
 from decode_lite.course.checks.answers import Answers
 from decode_lite.course.checks.folders import examine_folder
 from decode_lite.course.checks.progress import course_folder, save_progress
@@ -38,12 +38,7 @@ class Report:
 
 
 def main(args: Namespace) -> int:
-    # Leaving by an exception ends the child that is running an answer, and removes its folder.
-    before = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
-    try:
-        reports = [check_unit(unit, path) for unit, path in targets(args.lab)]
-    finally:
-        signal.signal(signal.SIGTERM, before)
+    reports = [check_unit(unit, path) for unit, path in targets(args.lab)]
     if args.json:
         units = [_as_json(report) for report in reports]
         solved = all(report.solved for report in reports)
@@ -91,6 +86,7 @@ def _unit_of(path: Path) -> Unit:
     return unit
 
 
+@exiting_on_sigterm()  # That ends the child that is running an answer, and removes its folder.
 def check_unit(unit: Unit, path: Path) -> Report:
     if not path.exists():
         return Report(unit, path, error=f"{path} is missing. `decode-lite start` puts it back.")

@@ -12,6 +12,7 @@ from decode_lite.cli.check import Report, as_text, check_unit, targets
 from decode_lite.course.blanks import MARKDOWN
 from decode_lite.course.exercises.lab04.workbench import PLACEHOLDER
 from decode_lite.course.grading.archives import gather, on_disk, read_all, tidy
+from decode_lite.course.grading.prose import file_text, written_answer
 from decode_lite.course.grading.records import Files, SubmissionError
 from decode_lite.course.notebook_files import parse, source_of
 
@@ -32,8 +33,10 @@ def main(args: Namespace) -> int:
     out = _destination(args.out, f"{unit.id}-{student}".rstrip("-"))
     files = _files(report)
     folder = f"assignments/{unit.id}/{student}" if unit.is_folder else student
+    todo = [verdict.name for verdict in report.verdicts if not verdict.solved]
+    if gap := _gap_in_readme(files) if unit.is_folder else _gap_in_notebook(files, report):
+        todo.append(f"the written answer ({gap})")
     write_atomic(out, _zipped(files, folder))
-    todo = _unfinished(report)
     ending = f"Unfinished: {', '.join(todo)}. You can still hand it in." if todo else "Hand it in."
     packed = f"Packed {', '.join(files)} into {out}."
     print(printable(f"{as_text(report, in_full=True)}\n\n{packed}\n{ending}"))
@@ -77,12 +80,19 @@ def _imported(notebook: Path) -> list[Path]:
     return found[1:]
 
 
-def _unfinished(report: Report) -> list[str]:
-    todo = [verdict.name for verdict in report.verdicts if not verdict.solved]
-    cells = [] if report.unit.is_folder else parse(report.path.read_bytes(), report.path)["cells"]
+def _gap_in_notebook(files: Files, report: Report) -> str:
+    name = f"{report.unit.id}.ipynb"
+    cells = parse(files[name], report.path)["cells"]
     if any(source_of(cell).strip() == MARKDOWN.blank for cell in cells):
-        todo.append(f"the written answer (a cell still says {MARKDOWN.blank})")
-    return todo
+        return f"a cell still says {MARKDOWN.blank}"
+    return "" if written_answer(files, name, report.unit) else "no Markdown cell holds one"
+
+
+def _gap_in_readme(files: Files) -> str:
+    shown = re.sub(r"(?s)<!--.*?-->", "", file_text(files, "README.md"))
+    # Its heading is followed by the end, or by a heading that is not below it.
+    is_blank = re.search(r"(?im)^#+ the written question\s*(\Z|^##? )", shown) or not shown.strip()
+    return "README.md has none under The written question" if is_blank else ""
 
 
 def _zipped(files: Files, folder: str) -> bytes:

@@ -1,7 +1,10 @@
+import json
 from pathlib import Path
 
 import pytest
 
+from decode_lite.cli import submit
+from decode_lite.cli.check import Report
 from decode_lite.cli.main import main
 from decode_lite.course.exercises import UNITS
 from decode_lite.course.grading.intake import find_handins
@@ -48,3 +51,39 @@ def test_a_folder_is_packed_under_its_students_id():
     assert main(["submit", "lab-04"]) == 1
     (handin,) = find_handins(Path("lab-04-77.zip"), UNITS["lab-04"])
     assert (handin.student.id, handin.load()) == ("77", files)
+
+
+README = (ROOT / "labs/lab-04/starter/README.md").read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize(
+    ("readme", "is_unfinished"),
+    [
+        (README, True),
+        (README.replace("\n", "\r\n") + "\r\n## Thanks\r\nTo my partner.", True),
+        ("", True),
+        (README + "Because.", False),
+        (README + "\n### Part 1\nBecause.", False),
+        ("# My own headings\nBecause.", False),
+    ],
+)
+def test_a_readme_needs_an_answer_under_its_question(monkeypatch, capsys, readme, is_unfinished):
+    folder = write(Path("77"), {"harness.sh": b"", "README.md": readme.encode()})
+    monkeypatch.setattr(submit, "check_unit", Report)  # Its checks are slow, and none is at issue.
+    assert main(["submit", str(folder)]) == is_unfinished
+    assert ("Unfinished: the written answer" in capsys.readouterr().out) == is_unfinished
+
+
+def test_deleting_the_placeholder_is_no_written_answer(capsys):
+    emptied = starter(LAB.id).replace(b"*Write your answer here.*", b"")
+    write(Path(), {LAB.path: emptied})
+    assert main(["submit", "lab-03"]) == 1
+    assert "the written answer (no Markdown cell holds one)" in capsys.readouterr().out
+
+
+def test_a_script_is_not_packed_as_a_notebook(capsys):
+    cells = [cell for cell in json.loads(starter(LAB.id))["cells"] if cell["cell_type"] == "code"]
+    stub = next(code for cell in cells if "def backoff" in (code := "".join(cell["source"])))
+    write(Path(), {"mine.py": stub.encode()})
+    assert main(["submit", "mine.py"]) == 2
+    assert "is not a notebook" in capsys.readouterr().err and not list(Path().rglob("*.zip"))
