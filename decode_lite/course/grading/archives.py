@@ -144,10 +144,8 @@ def _level(archive: ZipFile, entries: list[tuple[list[str], ZipInfo]], depth: in
         if len(parts) > depth + 1:
             folders.setdefault(parts[depth], []).append((parts, info))
         elif parts and parts[-1]:
-            content, is_link = (
-                partial(_member, archive, info),
-                stat.S_ISLNK(info.external_attr >> 16),
-            )
+            content = partial(_member, archive, info)
+            is_link = stat.S_ISLNK(info.external_attr >> 16)
             nodes.append(Node(parts[-1], None, content, info.file_size, is_link))
     nodes += [
         Node(name, partial(_level, archive, held, depth + 1)) for name, held in folders.items()

@@ -1,4 +1,4 @@
-"""Running one submission's probes in a sandbox of its own. What comes back is only a claim."""
+"""Running one submission's probes in a sandbox of its own."""
 
 import asyncio
 import io
@@ -13,15 +13,14 @@ import tempfile
 import weakref
 import zipfile
 from contextlib import suppress
-from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
 from decode_lite.base.errors import UsageError
 from decode_lite.course.checks.exercise import Case, Exercise
-from decode_lite.course.checks.isolation import Record
 from decode_lite.course.checks.probing import LOAD_TIMEOUT_S
+from decode_lite.course.grading.claims import Claims, read_claims
 from decode_lite.course.grading.kit import Kit, probe_of
 from decode_lite.course.grading.records import Files
 from decode_lite.sandbox.bubblewrap import find_bwrap
@@ -38,26 +37,6 @@ _START = (
     "import os, sys; sys.path.insert(0, os.path.abspath('kit')); "
     "from decode_lite.course.grading.{} import main; main()"
 )
-#: Each kind of record that a judge may be given, and what it must hold. `fault` is not one.
-_KINDS = {
-    "seen": {"value"},
-    "unreadable": {"error", "returned"},
-    **{kind: {"error"} for kind in ("raised", "unloadable", "signature")},
-    **{kind: set() for kind in ("exit", "unfinished", "unstarted", "input", "borrowed")},
-    **{kind: set() for kind in ("timeout", "died", "oversized")},
-}
-
-
-@dataclass
-class Report:
-    """What a sandbox said. An item has no `records` if they were missing, malformed or a fault."""
-
-    records: dict[str, list[Record]] = field(default_factory=dict)
-    answers: dict[str, str] = field(default_factory=dict)
-    #: Why the submission could not be opened.
-    unreadable: str = ""
-    #: The end of whatever else was said.
-    trouble: str = "it said nothing"
 
 
 def choose_sandbox(sandbox: str) -> str:
@@ -71,7 +50,7 @@ def choose_sandbox(sandbox: str) -> str:
         raise UsageError(f"{error} To run students' code as you, give --sandbox none.") from None
 
 
-def contain(sandbox: str, kit: Kit, files: Files, notebook: str, asked: Asked) -> Report:
+def contain(sandbox: str, kit: Kit, files: Files, notebook: str, asked: Asked) -> Claims:
     """Probe `files` in a new sandbox. `notebook` is the one with the answers, if there is one."""
     is_local = sandbox in ("bubblewrap", "none")
     request = {
@@ -82,7 +61,7 @@ def contain(sandbox: str, kit: Kit, files: Files, notebook: str, asked: Asked) -
     # Each case has a limit inside. This one is for code that stops whatever enforces those.
     limit_s = 30 + sum(LOAD_TIMEOUT_S + x.timeout_s * len(cases) for x, cases in asked.values())
     if sandbox == "bubblewrap" and (output := _warm(kit).run(files, request, limit_s)):
-        return _read(output)
+        return read_claims(output)
     python = [sys.executable, "-S"] if is_local else ["python3"]
     command = "PYTHONHASHSEED=0 PYTHONPATH= exec " + shlex.join(
         [*python, "-sPc", _START.format("inside")]
@@ -92,7 +71,7 @@ def contain(sandbox: str, kit: Kit, files: Files, notebook: str, asked: Asked) -
     with tempfile.TemporaryDirectory(prefix="decode-grade-", ignore_cleanup_errors=True) as name:
         _unpack(Path(name), kit)
         _furnish(Path(name), files, request)
-        return _read(asyncio.run(_run(_workspace(sandbox, Path(name)), command, limit_s)))
+        return read_claims(asyncio.run(_run(_workspace(sandbox, Path(name)), command, limit_s)))
 
 
 class _Warm:
@@ -125,9 +104,7 @@ class _Warm:
         """What the probes said, or nothing if this machine does not let a fork join a sandbox."""
         if self.process.poll() is not None or not self.process.stdout:
             return ""
-        shutil.rmtree(
-            self.scratch
-        )  # The folder itself, so that no earlier sandbox can see the new.
+        shutil.rmtree(self.scratch)  # The folder itself: no earlier sandbox may see the new one.
         (self.scratch / ".decode").mkdir(parents=True)
         _furnish(self.scratch, files, request)
         self._send(limit_s)
@@ -183,32 +160,3 @@ async def _run(workspace: Workspace, command: str, limit_s: float) -> str:
         return (await workspace.run(command, limit_s)).output
     finally:
         await workspace.close()
-
-
-def _read(output: str) -> Report:
-    report, is_open = Report(), False
-    for line in filter(None, output.split("\n")):
-        match _parsed(line):
-            case {"unreadable": str(why)} if not is_open:
-                return Report(unreadable=why)
-            case {"answers": dict(answers)} if not is_open:  # Said before any answer has run.
-                report.answers, is_open = answers, True
-            case {"item": str(item), "records": [_, *_] as records} if all(map(_is_sound, records)):
-                report.records.setdefault(item, records)
-            case {"records": [*_, {"error": str(error)}]}:
-                report.trouble = error[:300]
-            case _:
-                report.trouble = line[-300:]
-    return report
-
-
-def _parsed(line: str) -> Any:
-    with suppress(ValueError, RecursionError):
-        return json.loads(line)
-
-
-def _is_sound(record: Any) -> bool:
-    if not isinstance(record, dict) or (needed := _KINDS.get(str(record.get("kind")))) is None:
-        return False
-    texts = (value for key, value in record.items() if key not in ("value", "loading"))
-    return needed <= record.keys() and all(isinstance(text, str) for text in texts)

@@ -10,12 +10,10 @@ from decode_lite.base.errors import UsageError
 from decode_lite.base.text import printable
 from decode_lite.course.exercises import Unit
 from decode_lite.course.grading.archives import gather, on_disk, tidy
-from decode_lite.course.grading.choosing import pick_notebook, work_in
+from decode_lite.course.grading.choosing import work_in
 from decode_lite.course.grading.layouts import Share, shares_in
 from decode_lite.course.grading.records import Files, Handin, SubmissionError
 from decode_lite.course.grading.rosters import Roster, as_enrolled
-
-__all__ = ["find_handins", "pick_notebook"]
 
 
 def find_handins(path: Path, unit: Unit, roster: Path | None = None) -> list[Handin]:

@@ -23,14 +23,8 @@ from decode_lite.course.grading.rubric import PRIVATE_MODULE, Rubric
 PACKAGE = Path(__file__).parents[2]
 #: These go in whole: they run the probes, or an answer may use them. None holds a lab's answer.
 _WHOLE = (
-    *(
-        "__init__.py",
-        "base/*.py",
-        "course/folders.py",
-        "course/repositories.py",
-        "course/grading/inside.py",
-        "course/grading/warm.py",
-    ),
+    *("__init__.py", "base/*.py", "course/folders.py", "course/repositories.py"),
+    *("course/grading/inside.py", "course/grading/warm.py"),
     *(f"course/checks/{name}.py" for name in ("answers", "cells", "statements", "stubs")),
     *(f"course/checks/{name}.py" for name in ("exercise", "isolation", "probing")),
 )
@@ -73,9 +67,8 @@ def build_kit(rubric: Rubric) -> Kit:
     contents = ascii([sorted((whole | cut).items()), [path.read_bytes() for path in data]])
     digest = sha256(contents.encode()).hexdigest()
     is_async = any(inspect.iscoroutinefunction(check.probe) for check in rubric.checks.values())
-    return Kit(
-        digest, bool(data), _zipped(whole | cut, data), keys, [*cut, *["asyncio"] * is_async]
-    )
+    modules = [*cut, "asyncio"] if is_async else [*cut]
+    return Kit(digest, bool(data), _zipped(whole | cut, data), keys, modules)
 
 
 def probe_of(check: Exercise) -> tuple[str, str]:
@@ -120,9 +113,8 @@ def _keys_read(node: ast.AST) -> Iterator[str]:
 
 
 def _module(path: Path) -> str:
-    return ".".join(path.relative_to(PACKAGE.parent).with_suffix("").parts).removesuffix(
-        ".__init__"
-    )
+    parts = path.relative_to(PACKAGE.parent).with_suffix("").parts
+    return ".".join(parts).removesuffix(".__init__")
 
 
 def _zipped(sources: dict[str, str], data: list[Path]) -> bytes:

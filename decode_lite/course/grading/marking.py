@@ -2,7 +2,7 @@
 
 import os
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from random import Random
 
 from decode_lite.base.jobs import default_workers
@@ -10,7 +10,8 @@ from decode_lite.course.checks.exercise import Case, Exercise
 from decode_lite.course.checks.isolation import Record
 from decode_lite.course.checks.probing import MAX_PRINTED
 from decode_lite.course.checks.verdict import Verdict, cases_for, judge, our_fault
-from decode_lite.course.grading.containment import Report, contain
+from decode_lite.course.grading.claims import Claims
+from decode_lite.course.grading.containment import contain
 from decode_lite.course.grading.kit import Kit
 from decode_lite.course.grading.records import Files
 from decode_lite.course.grading.rubric import Rubric
@@ -35,7 +36,7 @@ class Job:
     files: Files
     notebook: str
 
-    def probe(self, cases: dict[str, list[Case]]) -> Report:
+    def probe(self, cases: dict[str, list[Case]]) -> Claims:
         asked = {item: (self.rubric.checks[item], each) for item, each in cases.items()}
         return contain(self.sandbox, self.kit, self.files, self.notebook, asked)
 
@@ -48,6 +49,7 @@ class Finding:
     feedback: str = ""
     answer: str = ""
     mistake: str = ""
+    cases: str = ""
 
 
 @dataclass(frozen=True)
@@ -63,15 +65,16 @@ def mark(job: Job) -> Outcome:
     """Probe every item in one sandbox, and judge what was seen."""
     checks, seed = job.rubric.checks, job.rubric.seed
     cases = {item: _shuffled(cases_for(check, seed), seed) for item, check in checks.items()}
-    report = job.probe(cases)
-    if report.unreadable:
-        return Outcome(f"unreadable: {report.unreadable}")
+    claims = job.probe(cases)
+    if claims.unreadable:
+        return Outcome(f"unreadable: {claims.unreadable}")
     findings, troubles = {}, list[str]()
     for item, check in checks.items():
-        verdict, cause = _settle(job, item, cases[item], report.records.get(item))
+        verdict, cause = _settle(job, item, cases[item], claims.records.get(item))
         mistake = _mistake(verdict) if verdict.status == "failed" else ""
-        answer = report.answers.get(item, "")
-        findings[item] = Finding(verdict.status, verdict.feedback, answer, mistake)
+        tally = f"{verdict.passed} of {verdict.total}" * (verdict.status in ("passed", "failed"))
+        answer = claims.answers.get(item, "")
+        findings[item] = Finding(verdict.status, verdict.feedback, answer, mistake, tally)
         if verdict.status == "error":
             troubles.insert(0, f"grader_error: {item}: {verdict.feedback.splitlines()[0]}")
         elif cause and not verdict.solved and check.points:
@@ -110,8 +113,8 @@ def _fault_with_no_student(job: Job, item: str, cases: list[Case]) -> str:
     else:
         source = f"{check.signature}: return 1 / 0" if check.signature else f"{check.name} = 'x'"
         files, notebook = {"control.py": source.encode()}, "control.py"
-    report = Job(job.rubric, job.kit, job.sandbox, files, notebook).probe({item: cases})
-    return "" if item in report.records else report.trouble
+    claims = replace(job, files=files, notebook=notebook).probe({item: cases})
+    return "" if item in claims.records else claims.trouble
 
 
 def _shuffled(cases: list[Case], seed: int) -> list[Case]:

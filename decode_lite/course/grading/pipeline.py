@@ -13,7 +13,7 @@ from decode_lite.base.errors import UsageError
 from decode_lite.base.jobs import JobFailed, run_jobs
 from decode_lite.base.text import write_atomic
 from decode_lite.course.exercises.lab04.submission import PROSE
-from decode_lite.course.grading.intake import pick_notebook
+from decode_lite.course.grading.choosing import pick_notebook
 from decode_lite.course.grading.kit import PACKAGE, Kit, build_kit
 from decode_lite.course.grading.marking import Finding, Job, Outcome, mark
 from decode_lite.course.grading.prose import file_text, written_answer
@@ -21,13 +21,10 @@ from decode_lite.course.grading.records import Files, Grade, Handin, Mark, Submi
 from decode_lite.course.grading.rubric import WRITTEN, Rubric
 
 VERSION = 1
-#: The code on which a mark depends, besides the lab's own exercises.
+#: The code on which a mark depends, besides the kit and the lab's own exercises.
 _GRADER = (
-    *("base/text.py", "course/repositories.py", "course/checks/*.py", "course/exercises/*.py"),
-    *(
-        f"course/grading/{name}.py"
-        for name in ("containment", "inside", "kit", "marking", "prose", "warm")
-    ),
+    *("base/text.py", "course/notebook_files.py", "course/checks/*.py", "course/exercises/*.py"),
+    *(f"course/grading/{name}.py" for name in ("claims", "containment", "kit", "marking", "prose")),
 )
 
 
@@ -113,16 +110,8 @@ class Grading:
         points, check = self.rubric.points[item], self.rubric.checks.get(item)
         earned = {"passed": points, "error": None, "to_mark": None}.get(finding.status, 0)
         title = check.title if check else "The written question"
-        is_stretch = item in self.rubric.unit.stretch and not points
-        return Mark(
-            item,
-            title,
-            points,
-            earned,
-            **vars(finding),
-            is_written=not check,
-            is_stretch=is_stretch,
-        )
+        found = Mark(item, title, points, earned, **vars(finding), is_written=not check)
+        return replace(found, is_stretch=item in self.rubric.unit.stretch and not points)
 
     def _path(self, student: str) -> Path:
         return self.out / ".outcomes" / f"{_digest(student)[:32]}.json"
@@ -161,12 +150,8 @@ def _mark(task: _Task) -> Outcome:
 @cache
 def _grader_digest(lab: str) -> str:
     own = f"course/exercises/{lab.replace('-', '')}"
-    paths = (
-        path
-        for glob in (*_GRADER, f"{own}/*.py", f"{own}/scripts/*")
-        for path in PACKAGE.glob(glob)
-    )
-    return _digest(*(path.read_bytes() for path in sorted(paths)))
+    globs = (*_GRADER, f"{own}/*.py", f"{own}/scripts/*")
+    return _digest(*(path.read_bytes() for glob in globs for path in sorted(PACKAGE.glob(glob))))
 
 
 def _digest(*parts: object) -> str:

@@ -56,6 +56,8 @@ class Mark:
     is_written: bool = False
     #: Reported, but outside the score.
     is_stretch: bool = False
+    #: How many cases passed, such as "19 of 20".
+    cases: str = ""
 
 
 @dataclass(frozen=True)
@@ -74,6 +76,11 @@ class Grade:
     @property
     def max_score(self) -> float:
         return sum(mark.points for mark in self.marks if not mark.is_stretch)
+
+    @property
+    def to_mark(self) -> int:
+        """How many answers that carry points still wait for a person."""
+        return sum(mark.status == "to_mark" and mark.points > 0 for mark in self.marks)
 
     @property
     def score(self) -> float | None:

@@ -98,5 +98,5 @@ def _join(libc: ctypes.CDLL, shell: int) -> None:
         or libc.prctl(_SET_DUMPABLE, 0, 0, 0, 0)  # So that no answer can open our `output`.
     ):
         raise OSError("the sandbox cannot be joined")
-    os.closerange(3, 1024)
+    os.closerange(3, os.sysconf("SC_OPEN_MAX"))
     os.chdir("/grading")  # It is nowhere but inside.

@@ -36,7 +36,8 @@ class Member:
 def build_class(out, lab="lab-01", size=30, layout="folder", seed=0, messes=MESSES):
     """Write `out/submissions/` and `out/roster.csv`, and return what each student did."""
     unit, chance, members = UNITS[lab], random.Random(seed), []
-    rows = [["Student", "ID", "SIS User ID", "SIS Login ID", "Section"]]
+    rows = [["Student", "ID", "SIS User ID", "SIS Login ID", "Section", f"Lab {lab[-1]} (901)"]]
+    rows.append(["    Points Possible", "", "", "", "", "100.00"])
     if layout != "canvas":
         third = {"moodle": "Identifier", "classroom": "github_username"}.get(layout, "학과")
         rows = [["학번", "이름", third]]
@@ -47,9 +48,8 @@ def build_class(out, lab="lab-01", size=30, layout="folder", seed=0, messes=MESS
         place = _placed(_messed(files, unit, mess), layout, lab, id_, name, number)
         write(Path(out, "submissions"), {} if mess == "missing" else place)
         third = {"moodle": f"Participant {number + 500}", "classroom": f"u{id_}"}.get(layout, "CS")
-        rows.append(
-            [name, number + 500, id_, f"u{id_}", "A"] if layout == "canvas" else [id_, name, third]
-        )
+        in_canvas = [name, number + 500, id_, f"u{id_}", "A", ""]
+        rows.append(in_canvas if layout == "canvas" else [id_, name, third])
         status = STATUSES.get(mess, "ok")
         status = "no_work" if unit.is_folder and mess == "wrong_lab" else status
         members.append(Member(id_, mess, status, wrong))

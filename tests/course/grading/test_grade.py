@@ -1,5 +1,6 @@
 """The grader's core: marks, containment, rubrics and resuming."""
 
+import csv
 import json
 import os
 import random
@@ -15,12 +16,15 @@ import zipfile
 from dataclasses import replace
 from io import BytesIO
 from pathlib import Path
+from unittest.mock import patch
 
 import pytest
 
 from decode_lite.base.errors import UsageError
 from decode_lite.cli.main import main
 from decode_lite.course.checks.folders import examine_folder
+from decode_lite.course.checks.verdict import cases_for
+from decode_lite.course.derive import derive
 from decode_lite.course.exercises import UNITS
 from decode_lite.course.grading import containment, pipeline
 from decode_lite.course.grading.intake import find_handins
@@ -30,7 +34,9 @@ from decode_lite.course.grading.pipeline import Grading
 from decode_lite.course.grading.prose import written_answer
 from decode_lite.course.grading.records import Handin, Student
 from decode_lite.course.grading.rubric import Rubric, load_rubric
+from decode_lite.sandbox.bubblewrap import BubblewrapWorkspace
 from decode_lite.sandbox.choose import available_sandbox
+from tests.course.grading.classes import build_class, write
 from tests.sandbox.conftest import engine, namespaces  # noqa: F401
 
 pytestmark = pytest.mark.skipif(available_sandbox() != "bubblewrap", reason="no bubblewrap")
@@ -235,6 +241,63 @@ raise ValueError([
         assert str([False] * 7) in marked(with_stuck(body)).findings["stuck"].feedback
 
 
+CONFINEMENT = r"""
+import os, re, resource, socket
+from dataclasses import replace
+from pathlib import Path
+
+from decode_lite.course.exercises.lab03.stuck import EXERCISE
+
+def probe(stuck, case):
+    status, mounts = (Path("/proc/self", name).read_text() for name in ("status", "mountinfo"))
+    links = lambda kind: {p.name: os.readlink(p) for p in [*Path(kind).iterdir()] if p.is_symlink()}
+    on_top = dict(line.split()[4:6] for line in mounts.splitlines())
+    limits = [name for name in dir(resource) if re.fullmatch("RLIMIT_(?!AS).+", name)]
+    return {
+        "rights": re.findall(r"(?m)^(?:[UG]id|Groups|Cap...|NoNewPrivs|Seccomp|Umask):.*", status),
+        "limits": {name: resource.getrlimit(getattr(resource, name)) for name in limits},
+        "namespaces": {k: v != case["host"][k] for k, v in links("/proc/self/ns").items()},
+        "joined": links("/proc/self/ns") == links("/proc/1/ns"),
+        "network": socket.if_nameindex(),
+        "files": {path: sorted(os.listdir(path)) for path in ("/", "/dev", "/etc")},
+        "writable": sorted(path for path, flags in on_top.items() if flags.startswith("rw")),
+        "read_only": sorted(path for path, flags in on_top.items() if flags.startswith("ro")),
+        "descriptors": sorted(x.partition(":")[0] for x in links("/proc/self/fd").values()),
+        "variables": {k: v for k, v in os.environ.items() if k not in case["of_a_shell"]},
+    }
+
+def cases(rng):
+    host = {p.name: os.readlink(p) for p in Path("/proc/self/ns").iterdir()}
+    return [{"host": host, "of_a_shell": ["SHLVL", "DECODE_PROCESS_TAG", "_"]}]
+
+EXERCISES = {"walls": replace(EXERCISE, probe=probe, cases=cases, timeout_s=20)}
+"""
+
+
+def test_a_fork_is_confined_as_a_plain_command_is(monkeypatch):
+    rubric = replace(LAB, private=CONFINEMENT)
+    job = Job(rubric, build_kit(rubric), "bubblewrap", as_files(solved()), "a.ipynb")
+    asked = {"walls": cases_for(rubric.checks["walls"])}
+    with monkeypatch.context() as forks_only:
+        forks_only.delattr(containment, "_run")
+        fork = job.probe(asked).records["walls"][0]["value"]
+    monkeypatch.setattr(containment._Warm, "run", lambda *_: "")
+    plain = job.probe(asked).records["walls"][0]["value"]
+    more = set(fork.pop("read_only")) - set(plain.pop("read_only"))
+    assert more <= {"/grading/kit", os.path.realpath(sys.executable)}
+    assert fork == plain
+    assert all(fork["namespaces"][name] for name in ("mnt", "net", "pid", "user", "ipc", "uts"))
+    assert fork["joined"] and fork["network"] == [[1, "lo"]]
+    assert set(fork["descriptors"]) == {"/dev/null", "pipe"}
+
+
+def test_a_fork_that_finds_no_sandbox_to_join_refuses():
+    with patch.object(BubblewrapWorkspace, "argv", return_value=["sh", "-c", "echo; read line"]):
+        warm = containment._Warm(build_kit(LAB))
+    warm._send(20)
+    assert warm.process.stdout.readline() == b"False\n"
+
+
 def test_a_fork_joins_the_sandbox_so_that_no_python_starts(monkeypatch):
     monkeypatch.delattr(containment, "_run")
     assert unsolved(marked(solved())) == {}
@@ -428,6 +491,29 @@ def test_the_summary_names_damage_choices_and_late_work(tmp_path, capsys, in_pro
     assert "b_2: unreadable" in said and "Late, with no penalty: a_1\n" in said
 
 
+def test_a_students_page_says_which_file_was_graded_and_how_many_cases_passed(tmp_path, in_process):
+    wrong, blank = json.dumps(with_stuck("return None")), (ROOT / LAB.unit.path).read_bytes()
+    files = {"a_1_5_x.ipynb": wrong.encode(), "a_1_6_y.ipynb": blank}
+    assert main(command(tmp_path, files)) == 0
+    page = (tmp_path / "out/feedback/a_1.html").read_text(encoding="utf-8")
+    assert "a_1_5_x.ipynb" in page and "Graded x.ipynb, and not y.ipynb" in page
+    tallies = re.findall(r"(\d+) of (\d+) cases passed", page)
+    assert [passed == total for passed, total in tallies] == [True, True, False, True, True]
+
+
+def test_the_guides_rehearsal_ends_with_nothing_to_do(tmp_path, in_process):
+    build_class(tmp_path, LAB.lab, 2, "canvas", messes=("clean", "missing"))
+    roster, out = str(tmp_path / "roster.csv"), tmp_path / "out"
+    argv = ["grade", LAB.lab, str(tmp_path / "submissions"), "--out", str(out)]
+    argv += ["--roster", roster, "--gradebook", roster]
+    assert main(argv) == 0 and (out / "to-do.txt").exists()
+    sheet = (out / "written.csv").read_bytes()
+    (out / "written.csv").write_bytes(re.sub(rb'(written"?,"?2"?,)("")?', rb"\g<1>1", sheet))
+    assert main(argv) == 0 and not (out / "to-do.txt").exists()
+    imported = csv.reader((out / "canvas.csv").read_text(encoding="utf-8").splitlines())
+    assert [row[-1] for row in imported] == ["Lab 3 (901)", "100", "90", "0"]
+
+
 def test_a_forgotten_rubric_changes_no_marks(tmp_path, capsys, in_process):
     argv = command(tmp_path, as_files(solved()))
     (tmp_path / "rubric.toml").write_text("version = 1\n[weights]\nstuck = 9", encoding="utf-8")
@@ -445,6 +531,19 @@ def test_the_starters_prose_is_no_answer_after_a_lossy_save(encoding):
     starter["cells"].append(cell("Mine.", "markdown"))
     saved = json.dumps(starter, ensure_ascii=False).encode(encoding, "replace").decode(encoding)
     assert written_answer(as_files(saved.encode()), "a.ipynb", LAB.unit) == "Mine."
+
+
+def test_prose_that_was_reworded_after_the_release_is_no_answer(tmp_path):
+    master = solved()
+    master["cells"].insert(1, cell("An old paragraph.\n\nAnd another.", "markdown"))
+    write(tmp_path / "solutions", {LAB.unit.path: json.dumps(master).encode()})
+    released = json.loads(derive(tmp_path)[Path(LAB.unit.path)])
+    released["cells"][1]["source"].append("\n\nMine, in a cell that I was given.")
+    found = written_answer(as_files(released), "a.ipynb", LAB.unit)
+    assert found == "Mine, in a cell that I was given."
+    for damaged in ({}, None, {"decode_lite": {"given": 7}}):
+        found = written_answer(as_files(released | {"metadata": damaged}), "a.ipynb", LAB.unit)
+        assert found == "An old paragraph.\n\nAnd another.\n\nMine, in a cell that I was given."
 
 
 def test_an_answer_may_import_the_packages_vocabulary_as_in_a_notebook():

@@ -7,7 +7,7 @@ import pytest
 from decode_lite.base.errors import UsageError
 from decode_lite.course.exercises import UNITS
 from decode_lite.course.grading.records import Grade, Mark, Student
-from decode_lite.course.grading.reports import still_to_do, with_written_marks, write_reports
+from decode_lite.course.grading.reports import write_reports
 from decode_lite.course.grading.reports.pages import file_name
 from decode_lite.course.grading.reports.similarity import Similarity, starter_texts
 
@@ -27,7 +27,7 @@ def report(out, grades, export=None):
     gradebook = out / "export.csv" if export else None
     if gradebook:
         gradebook.write_text(export, encoding="utf-8-sig")
-    write_reports(out, LAB, with_written_marks(out, lambda: iter(grades)), gradebook)
+    write_reports(out, LAB, iter(grades), gradebook)
     return {row[0]: row[1:] for row in rows(out / "grades.csv")}
 
 
@@ -38,6 +38,10 @@ def rows(path):
 
 def text(path):
     return path.read_text(encoding="utf-8")
+
+
+def still_to_do(out):
+    return text(out / "to-do.txt").splitlines() if (out / "to-do.txt").exists() else []
 
 
 def edit(out, change, separator=",", encoding="utf-8"):
@@ -316,7 +320,19 @@ def test_an_absentee_is_named_but_not_counted_against_an_exercise(tmp_path):
 
 
 @pytest.mark.parametrize("lab", [unit.id for unit in UNITS.values() if unit.is_lab])
-def test_the_marker_sees_the_question_and_its_points(tmp_path, lab):
-    write_reports(tmp_path, UNITS[lab], lambda: [graded("a", prose="One.")])
-    page = text(tmp_path / "written.html")
-    assert page.count("(1 point)") == 2 and "last cell" not in page
+def test_the_marker_and_the_student_see_the_question_and_its_points(tmp_path, lab):
+    write_reports(tmp_path, UNITS[lab], [graded("a", prose="One.")])
+    for page in map(text, (tmp_path / "written.html", tmp_path / "feedback/a.html")):
+        assert page.count("(1 point)") == 2 and "last cell" not in page
+
+
+def test_a_written_question_with_no_weight_holds_up_no_import(tmp_path):
+    table = report(tmp_path, [weighed(Student("ann_11", "ann", "canvas", "11"), 0)])
+    assert table["ann_11"][:3] == ["3", "3", "ok"]
+    assert rows(tmp_path / "canvas.csv")[2][-1] == "3" and still_to_do(tmp_path) == []
+
+
+def test_a_students_page_names_no_classmate(tmp_path):
+    report(tmp_path, [replace(graded("a"), notes=["On the roster, this could be ann or bo."])])
+    assert "ann or bo" in text(tmp_path / "report.html")
+    assert "ann or bo" not in text(tmp_path / "feedback/a.html")

@@ -6,9 +6,8 @@ from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from decode_lite.base.text import printable, write_atomic
+from decode_lite.base.text import counted, printable, write_atomic
 from decode_lite.course.grading.reports.sheets import figure
-from decode_lite.course.grading.reports.summary import count, to_mark
 from decode_lite.course.notebook_files import digest
 
 _PLAIN = re.compile(r"(?!(con|prn|aux|nul|com\d|lpt\d)\Z)[a-z0-9][a-z0-9_-]{0,59}")
@@ -38,5 +37,5 @@ def _templates() -> Environment:
         lstrip_blocks=True,
         auto_reload=False,
     )
-    templates.filters |= {"figure": figure, "of": count, "to_mark": to_mark, "page": file_name}
+    templates.filters |= {"figure": figure, "of": counted, "page": file_name}
     return templates

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
+from decode_lite.base.text import counted
 from decode_lite.course.grading.records import Grade, Mark, Student
 from decode_lite.course.grading.reports.sheets import figure
 
@@ -52,7 +53,7 @@ class Summary:
             if not grade.status.startswith("missing"):
                 tally.add(grade.student, mark)
         cells = {mark.item: _cell(mark) for mark in grade.marks}
-        totals = (grade.score, grade.max_score, grade.status, to_mark(grade))
+        totals = (grade.score, grade.max_score, grade.status, grade.to_mark)
         self.rows.append(Row(grade.student, *totals, grade.notes, cells))
 
     def table(self) -> Iterator[list[str]]:
@@ -60,7 +61,7 @@ class Summary:
         items = [item + " (stretch)" * t.mark.is_stretch for item, t in self.tallies.items()]
         yield ["student", "score", "max_score", "status", *items]
         for row in self.rows:
-            waiting = f"; {count(row.to_mark, 'written answer')} to mark" if row.to_mark else ""
+            waiting = f"; {counted(row.to_mark, 'written answer')} to mark" if row.to_mark else ""
             head = [row.student.id, figure(row.score), figure(row.max_score), row.status + waiting]
             yield head + [row.cells.get(item, "") for item in self.tallies]
 
@@ -79,16 +80,6 @@ class Summary:
         """How many students are in each tenth of the range. Full marks are in the last."""
         tenths = Counter(min(int(share // 10), 9) for share in self.shares())
         return [tenths[tenth] for tenth in range(10)]
-
-
-def to_mark(grade: Grade) -> int:
-    """How many answers that count still wait for a person."""
-    return sum(mark.status == "to_mark" and not mark.is_stretch for mark in grade.marks)
-
-
-def count(number: int, noun: str) -> str:
-    """Such as "1 student" or "2 students"."""
-    return f"{number} {noun}{'s' * (number != 1)}"
 
 
 def _cell(mark: Mark) -> str:

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -13,17 +13,9 @@ from decode_lite.course.grading.reports.sheets import figure, read_figure, ungua
 from decode_lite.course.grading.tables import read_table
 from decode_lite.course.notebook_files import digest
 
-Grades = Callable[[], Iterable[Grade]]
-
 # The key comes last, so a row that a stray comma has shifted matches nothing and is reported.
 COLUMNS = ("student", "item", "out_of", "mark", "comment", "note", "answer", "key")
 NEEDED = ("mark", "comment", "key")
-
-
-def with_written_marks(out: Path, grades: Grades) -> Grades:
-    """`grades`, with the marks that a person has put in written.csv."""
-    sheet = MarkingSheet(out)
-    return lambda: map(sheet.merge, grades())
 
 
 def key_of(student: Student, mark: Mark) -> str:
@@ -77,7 +69,7 @@ class MarkingSheet:
         self.readings: dict[str, Mapping[str, str]] = {}
 
     def merge(self, grade: Grade) -> Grade:
-        """`grade` with the sheet's marks. Merging twice changes nothing."""
+        """`grade` with the sheet's marks."""
         marks = [self._marked(grade.student, m) if _is_open(m) else m for m in grade.marks]
         return replace(grade, marks=marks)
 
