@@ -14,7 +14,8 @@ def adopt_utf8() -> list[str]:
     """Put this process and its children in UTF-8, and return the command's arguments."""
     terminal = codecs.lookup(locale.getencoding()).name
     if sys.getfilesystemencoding() != "utf-8":  # Python settles that as it starts.
-        os.execv(sys.executable, [sys.executable, "-Xutf8", *map(_as_given, sys.orig_argv[1:])])
+        words = (sys.executable, "-Xutf8", *sys.orig_argv[1:])
+        os.execv(sys.executable, [_as_given(word) for word in words])
     if terminal == "utf-8":
         return sys.argv[1:]
     # Like Python, we take the C locale for a UTF-8 terminal unless we are told otherwise.
