@@ -23,6 +23,7 @@ from decode_lite.course.grading import inside
 _NAMESPACES = 0x7E020000  # CLONE_NEW: NS, CGROUP, UTS, IPC, USER, PID and NET.
 _LIMITS = (resource.RLIMIT_DATA, resource.RLIMIT_NPROC, resource.RLIMIT_FSIZE, resource.RLIMIT_CORE)
 _SET_DUMPABLE, _CAPBSET_DROP, _SET_NO_NEW_PRIVS = 4, 24, 38
+_PIDFD_OPEN = 434  # The same on x86 and Arm.
 _CAPABILITY_VERSION = 0x20080522
 
 
@@ -49,17 +50,24 @@ def _serve(libc: ctypes.CDLL, argv: list[str], limit_s: float) -> bool:
             return False
         if (pid := os.fork()) == 0:
             _visit(libc, sandbox.pid)
-        _wait(pid, limit_s)
+        _wait(libc, pid, limit_s)
         sandbox.stdin.close()
-        _wait(sandbox.pid, 1)
+        _wait(libc, sandbox.pid, 1)
         sandbox.kill()  # Every process in it ends with it.
     return os.waitpid(pid, 0)[1] == 0
 
 
-def _wait(pid: int, limit_s: float) -> None:
+def _wait(libc: ctypes.CDLL, pid: int, limit_s: float) -> None:
     """Until the process ends, the time is up, or the grader has gone and closed our stdin."""
-    select.select([handle := os.pidfd_open(pid), sys.stdin], [], [], limit_s)
+    select.select([handle := _handle(libc, pid), sys.stdin], [], [], limit_s)
     os.close(handle)
+
+
+def _handle(libc: ctypes.CDLL, pid: int) -> int:
+    """`os.pidfd_open`, which a Python built for older systems, such as conda's, leaves out."""
+    if (handle := int(libc.syscall(_PIDFD_OPEN, pid, 0))) < 0:
+        raise OSError("this kernel has no handles for processes")
+    return handle
 
 
 def _visit(libc: ctypes.CDLL, sandbox: int) -> NoReturn:
@@ -91,7 +99,7 @@ def _join(libc: ctypes.CDLL, shell: int) -> None:
         resource.setrlimit(limit, resource.prlimit(shell, limit))
     last_capability = int(Path("/proc/sys/kernel/cap_last_cap").read_bytes())
     if (
-        libc.setns(os.pidfd_open(shell), _NAMESPACES)
+        libc.setns(_handle(libc, shell), _NAMESPACES)
         or any(libc.prctl(_CAPBSET_DROP, each, 0, 0, 0) for each in range(last_capability + 1))
         or libc.capset((ctypes.c_uint32 * 2)(_CAPABILITY_VERSION, 0), (ctypes.c_uint32 * 6)())
         or libc.prctl(_SET_NO_NEW_PRIVS, 1, 0, 0, 0)
