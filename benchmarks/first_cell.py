@@ -23,7 +23,7 @@ TARGET_S = 15
 def start(clone: Path, browser: Browser) -> dict[str, float]:
     """The seconds from the command until each stage was reached."""
     page, began = browser.new_page(), time.monotonic()
-    page.set_default_timeout(120_000)
+    page.set_default_timeout(60_000)
     command = ["env", "-u", "DISPLAY", "-u", "WAYLAND_DISPLAY", "-u", "BROWSER", "./course"]
     with subprocess.Popen(
         command, cwd=clone, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, encoding="utf-8"
@@ -36,7 +36,7 @@ def start(clone: Path, browser: Browser) -> dict[str, float]:
             page.wait_for_selector('.jp-Notebook-ExecutionIndicator[data-status="idle"]')
             stages["kernel"] = time.monotonic() - began
             page.get_by_role("menuitem", name="Run", exact=True).click()
-            page.get_by_role("menuitem", name="Run All Cells", exact=True).click()
+            page.locator('.lm-Menu [data-command="runmenu:run-all"]').click()
             # The first cell only imports. The second prints a test run.
             page.locator(".jp-OutputArea", has_text="1 failed, 2 passed").first.wait_for()
             return stages | {"output": time.monotonic() - began}

@@ -251,13 +251,15 @@ from decode_lite.course.exercises.lab03.stuck import EXERCISE
 def probe(stuck, case):
     status, mounts = (Path("/proc/self", name).read_text() for name in ("status", "mountinfo"))
     links = lambda kind: {p.name: os.readlink(p) for p in [*Path(kind).iterdir()] if p.is_symlink()}
+    # A fork that is not root may read these links, but not list them.
+    spaces = lambda pid: {name: os.readlink(f"/proc/{pid}/ns/{name}") for name in case["host"]}
     on_top = dict(line.split()[4:6] for line in mounts.splitlines())
     limits = [name for name in dir(resource) if re.fullmatch("RLIMIT_(?!AS).+", name)]
     return {
         "rights": re.findall(r"(?m)^(?:[UG]id|Groups|Cap...|NoNewPrivs|Seccomp|Umask):.*", status),
         "limits": {name: resource.getrlimit(getattr(resource, name)) for name in limits},
-        "namespaces": {k: v != case["host"][k] for k, v in links("/proc/self/ns").items()},
-        "joined": links("/proc/self/ns") == links("/proc/1/ns"),
+        "namespaces": {k: v != case["host"][k] for k, v in spaces("self").items()},
+        "joined": spaces("self") == spaces(1),
         "network": socket.if_nameindex(),
         "files": {path: sorted(os.listdir(path)) for path in ("/", "/dev", "/etc")},
         "writable": sorted(path for path, flags in on_top.items() if flags.startswith("rw")),
