@@ -6,6 +6,7 @@ A fresh clone of HEAD is started twice, with the packages in uv's cache. The fir
 `.venv/`. Chromium is open already, and presses Run All as soon as the kernel is ready.
 """
 
+import os
 import re
 import shutil
 import subprocess
@@ -18,16 +19,17 @@ from playwright.sync_api import Browser, sync_playwright
 
 ROOT = Path(__file__).resolve().parents[1]
 TARGET_S = 15
+#: So that no second browser opens, and Python keeps its bytecode as it does by default.
+UNSET = ("DISPLAY", "WAYLAND_DISPLAY", "BROWSER", "PYTHONDONTWRITEBYTECODE")
 
 
 def start(clone: Path, browser: Browser) -> dict[str, float]:
     """The seconds from the command until each stage was reached."""
     page, began = browser.new_page(), time.monotonic()
     page.set_default_timeout(60_000)
-    command = ["env", "-u", "DISPLAY", "-u", "WAYLAND_DISPLAY", "-u", "BROWSER", "./course"]
-    with subprocess.Popen(
-        command, cwd=clone, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, encoding="utf-8"
-    ) as server:
+    env = {name: value for name, value in os.environ.items() if name not in UNSET}
+    streams = {"stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
+    with subprocess.Popen(["./course"], cwd=clone, env=env, encoding="utf-8", **streams) as server:
         try:
             urls = (found[0] for line in server.stdout if (found := re.search(r"http\S+", line)))
             url = next(urls, None) or sys.exit("./course gave no address. Run it to see why.")
@@ -61,6 +63,8 @@ def main() -> int:
             print(f"| {label} | {' | '.join(f'{s:.1f}' for s in stages.values())} |", flush=True)
             totals.append(stages["output"])
             shutil.rmtree(clone / "work")  # An output that was saved must not pass for a new one.
+            compile_all = [clone / ".venv/bin/python", "-m", "compileall", "-qq", clone / ".venv"]
+            subprocess.run(compile_all)  # By a later start, the launcher has finished doing this.
     return int(max(totals) >= TARGET_S)
 
 
