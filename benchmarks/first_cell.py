@@ -15,6 +15,7 @@ import tempfile
 import time
 from pathlib import Path
 
+import psutil
 from playwright.sync_api import Browser, sync_playwright
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -44,7 +45,9 @@ def start(clone: Path, browser: Browser) -> dict[str, float]:
             return stages | {"output": time.monotonic() - began}
         finally:
             page.close()
+            behind = psutil.Process(server.pid).children() if server.poll() is None else []
             server.terminate()
+            psutil.wait_procs(behind, timeout=120)  # The first start goes on compiling for a while.
 
 
 def main() -> int:
@@ -63,8 +66,6 @@ def main() -> int:
             print(f"| {label} | {' | '.join(f'{s:.1f}' for s in stages.values())} |", flush=True)
             totals.append(stages["output"])
             shutil.rmtree(clone / "work")  # An output that was saved must not pass for a new one.
-            compile_all = [clone / ".venv/bin/python", "-m", "compileall", "-qq", clone / ".venv"]
-            subprocess.run(compile_all)  # By a later start, the launcher has finished doing this.
     return int(max(totals) >= TARGET_S)
 
 

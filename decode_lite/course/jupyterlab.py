@@ -52,8 +52,7 @@ def _settings(folder: Path, token: str) -> dict[str, object]:
         "LabApp.news_url": "",
         "LabApp.check_for_updates_class": "jupyterlab.NeverCheckForUpdate",
         "LabApp.extension_manager": "readonly",
-        # The course needs neither, and each holds up the first page while it searches the machine.
-        "LabApp.build_check": False,
+        # Searching the machine for language servers would hold up the first page.
         "LanguageServerManager.autodetect": False,
     }
 
