@@ -3,7 +3,7 @@
     python benchmarks/first_cell.py
 
 A fresh clone of HEAD is started twice, with the packages in uv's cache. The first start also makes
-`.venv/`. Chromium is open already, and presses Run All as soon as the kernel is ready.
+`.venv/`. Chromium is open already, and presses Shift+Enter as soon as the kernel is ready.
 """
 
 import os
@@ -36,11 +36,12 @@ def start(clone: Path, browser: Browser) -> dict[str, float]:
             url = next(urls, None) or sys.exit("./course gave no address. Run it to see why.")
             stages = {"server": time.monotonic() - began}
             page.goto(url)
-            page.wait_for_selector('.jp-Notebook-ExecutionIndicator[data-status="idle"]')
+            page.get_by_text("(ipykernel) | Idle").wait_for()
             stages["kernel"] = time.monotonic() - began
-            page.get_by_role("menuitem", name="Run", exact=True).click()
-            page.locator('.lm-Menu [data-command="runmenu:run-all"]').click()
-            # The first cell only imports. The second prints a test run.
+            # The first code cell only imports. The second prints a test run.
+            page.locator(".jp-Notebook .jp-Cell").first.click()
+            for _ in range(4):
+                page.keyboard.press("Shift+Enter")
             page.locator(".jp-OutputArea", has_text="1 failed, 2 passed").first.wait_for()
             return stages | {"output": time.monotonic() - began}
         finally:

@@ -4,6 +4,7 @@
 
 A unit runs from top to bottom in a fresh kernel, whose start counts; the target is 30 s. Then each
 of its checks runs again by itself, in that kernel; the target for a function's check is 1 s.
+Lab 4's are not of functions: each runs the student's shell loop, with pytest in every iteration.
 """
 
 import json
@@ -61,7 +62,8 @@ def main() -> int:
             print(
                 f"| {unit.id} | {whole_s:.1f} | `{slowest}` | {checks[slowest]:.2f} |", flush=True
             )
-            is_missed |= whole_s >= UNIT_TARGET_S or checks[slowest] >= CHECK_TARGET_S
+            is_missed |= whole_s >= UNIT_TARGET_S
+            is_missed |= checks[slowest] >= CHECK_TARGET_S and not unit.is_folder
     return int(is_missed)
 
 

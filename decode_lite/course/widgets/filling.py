@@ -12,7 +12,7 @@ from decode_lite.base.events import Compacted, Event, Stubbed, aside
 from decode_lite.base.messages import Message, Prompt, Reply, Result, estimate_tokens
 from decode_lite.base.settings import MIN_WINDOW
 from decode_lite.course.widgets.controls import Stepper, bar, frame, on_cell_loop, present
-from decode_lite.course.widgets.markup import escape, failure, gist
+from decode_lite.course.widgets.markup import escape, failure, fold, gist, pre
 
 #: An agent whose window has this many tokens.
 MakeAgent = Callable[[int], Agent]
@@ -34,7 +34,9 @@ async def window_filling(make_agent: MakeAgent, task: str) -> None:
     """Display a run, message by message. Another size of window runs the task again."""
     moments, ending = await measure(make_agent(MIN_WINDOW), task)
     plain = _picture(moments, MIN_WINDOW) + f"\n{ending}"
-    present(Filling(make_agent, task, moments, ending).panel, f"<pre>{escape(plain)}</pre>", plain)
+    # GitHub drops the styles that draw the bars, and leaves the picture in characters.
+    still = _chart(moments, MIN_WINDOW, len(moments) - 1) + fold(escape(ending), pre(plain))
+    present(Filling(make_agent, task, moments, ending).panel, still, plain, "filling")
 
 
 async def measure(agent: Agent, task: str) -> tuple[list[Moment], str]:

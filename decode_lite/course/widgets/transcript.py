@@ -85,12 +85,12 @@ def _html(step: Step) -> str:
 
 def _clipped(text: str) -> str:
     lines, half = text.split("\n"), KEPT_LINES // 2
-    if len(lines) > KEPT_LINES + 1:
-        lines[half:-half] = [f"… {len(lines) - KEPT_LINES:,} lines are not shown here …"]
-    text, half = "\n".join(lines), KEPT_CHARS // 2
-    if len(text) > KEPT_CHARS:
-        return f"{text[:half]}\n… the middle is not shown here …\n{text[-half:]}"
-    return text
+    if len(lines) <= KEPT_LINES + 1 and len(text) <= KEPT_CHARS:
+        return text
+    head, tail = "\n".join(lines[:half]), "\n".join(lines[-half:])
+    head, tail = head[: KEPT_CHARS // 2], tail[-KEPT_CHARS // 2 :]
+    left_out = len(text) - len(head) - len(tail)
+    return f"{head}\n… {left_out:,} characters are not shown here …\n{tail}"
 
 
 def _source(thing: Any) -> tuple[str, str]:

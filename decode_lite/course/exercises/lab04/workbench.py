@@ -7,10 +7,16 @@ from itertools import count
 from pathlib import Path
 
 from decode_lite.base.errors import UsageError
-from decode_lite.base.text import printable, write_atomic
+from decode_lite.base.text import printable, read_text, write_atomic
 from decode_lite.course.exercises.lab04.prose import judge_log
 from decode_lite.course.exercises.lab04.scenarios import NOT_WRITTEN
-from decode_lite.course.exercises.lab04.stage import AGENTS, HOST_NOTICE, Stage, has_bubblewrap
+from decode_lite.course.exercises.lab04.stage import (
+    AGENTS,
+    HOST_NOTICE,
+    SCRIPTS,
+    Stage,
+    has_bubblewrap,
+)
 from decode_lite.course.exercises.lab04.submission import FILES, RESULTS, files_in, read
 from decode_lite.course.scratch import scratch_root
 
@@ -58,6 +64,7 @@ async def real_run(folder: Path, agent: str = "claude", *, again: bool = False) 
         stage = Stage(Path(root), folder, with_notes=False)
         for name in AGENTS:
             stage.python_command(name, "-m", f"{__package__}.stand_in")
+        stage.command("sleep", read_text(SCRIPTS / "short_sleep.sh"))
         settings = {"AI_CLI": agent, "MAX_ITER": "6", "SLEEP_SEC": "1"}
         done = await stage.run(settings, RUN_TIMEOUT_S, with_package=True)
         results = {name: read(stage.project, name) or "" for name in RESULTS}

@@ -53,7 +53,7 @@ def _control(case: Case, seen: Any) -> Iterator[Defeat]:
     for run in runs:
         took_s, limit_s = run["end"] - run["start"], case["limits"]["timeout_s"]
         if case["round"] == "sleeper" and run is runs[0] and abs(took_s - limit_s) > 0.5:
-            cure = "Notebook 3 and run_in_copy: stop a run after limits['timeout_s']."
+            cure = "Notebook 6 and run_in_copy: stop a run after limits['timeout_s']."
             yield f"a run was given {took_s:.0f} s, and the limit was {limit_s} s.", cure
     if "cancelled" in spec.reasons and len(runs) >= 2 and escaped != "CancelledError":
         cure = "Lab 2: let CancelledError escape. Catch `Exception`, never a bare `except`."
