@@ -9,6 +9,7 @@ _OFFLINE = "downloads every package for another machine; " + _INSTALLS
 NOT_RUN = {
     r"\./course test( --full)?|\.ci/run": "is this suite; tests/test_launcher.py runs a part of it",
     r"\.ci/pythons.*": "is this suite again, in an environment that it installs for each Python",
+    r"\.venv/bin/python -m benchmarks.*": "measures times, which no test may depend on",
     r"DECODE_TEST_ENGINE=docker \S+pytest \S+": "needs a real engine; the suite uses a stand-in",
     r"pip install ('\.\[modal\]'|\./whole-course)": _INSTALLS,
     r"python3 scripts/get_uv\.py .*": "downloads uv; tests/test_launcher.py runs it",
