@@ -51,6 +51,9 @@ async def test_a_timeout_cuts_a_command_short(project):
     async with agent_in(project, Reply(calls=[HANG, LOOK]), limits=Limits(5, 0.5)) as agent:
         assert (await agent.run("Go.")).exit_reason == "timeout"
     assert_paired(agent.history)
+    cut_short, not_begun = agent.history[-2:]
+    assert "may have taken effect" in cut_short.text
+    assert "before this call began" in not_begun.text
 
 
 @pytest.mark.parametrize("from_outside", [False, True])

@@ -24,7 +24,7 @@ NOT_RUN = {
 UNTIL_STOPPED = {
     r"(\S+=\S+ )*\./course": "token=",
     r"\./course serve .* &": "http://127.0.0.1:",
-    r"\./course schedule .*": "The next run is at",
+    r"\./course schedule (?!.*--max-runs).*": "The next run is at",
     r"\./course traces ingest --watch": "Stored:",
 }
 

@@ -1,9 +1,10 @@
-"""The README and the manual, read as GitHub reads them."""
+"""The README, the manual and the notebooks' shell blocks, read as GitHub reads them."""
 
 import re
 from dataclasses import dataclass
 from pathlib import Path
 
+import nbformat
 from markdown_it import MarkdownIt
 
 ROOT = Path(__file__).parents[2]
@@ -32,8 +33,8 @@ class Block:
 
 
 class Page:
-    def __init__(self, path):
-        self.path, self.text = path, path.read_text(encoding="utf-8")
+    def __init__(self, path, text=None):
+        self.path, self.text = path, path.read_text(encoding="utf-8") if text is None else text
         self._tokens = MarkdownIt("commonmark").enable("table").parse(self.text)
         self._inline = [child for token in self._tokens for child in token.children or ()]
 
@@ -71,4 +72,11 @@ class Page:
         return {s + (f"-{n}" if n else "") for s in found for n in range(found.count(s))}
 
 
+def _typed_at_a_terminal(path):
+    cells = nbformat.read(path, 4).cells
+    prose = Page(path, "\n\n".join(cell.source for cell in cells if cell.cell_type == "markdown"))
+    return Page(path, "".join(f"```sh\n{b.text}```\n" for b in prose.blocks if b.commands))
+
+
+NOTEBOOKS = {path.name: _typed_at_a_terminal(path) for path in ROOT.glob("notebooks/*.ipynb")}
 PAGES = {path.name: Page(path) for path in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]}

@@ -64,6 +64,7 @@ class Reader:
             r"http://localhost:4318": f"http://127.0.0.1:{collector.server_port}",
             r"https://github\.com/OWNER/REPO": remote,
             r"http://127\.0\.0\.1:8765": f"http://127.0.0.1:{port}",
+            r"approve ID": "approve $(./course lessons list | awk 'NR == 1 {print $1}')",
             r"--port 8765": f"--port {port}",
             r"\./course(?= remote | .*--sandbox modal)": "python -m tests.docs.on_stand_in_modal",
         }

@@ -5,7 +5,7 @@ from contextlib import closing
 
 import pytest
 
-from tests.docs.pages import PAGES, Page
+from tests.docs.pages import NOTEBOOKS, PAGES, Page
 from tests.docs.reader import Reader
 from tests.headless.repositories import committed, serving
 from tests.headless.test_telemetry import collector  # noqa: F401
@@ -34,6 +34,11 @@ def reader(tmp_path, project, engine, collector):  # noqa: F811
 @pytest.mark.parametrize("name", WITH_EXAMPLES)
 def test_a_page_can_be_followed(reader, name):
     reader.follow(PAGES[name])
+
+
+@pytest.mark.parametrize("name", sorted(name for name, page in NOTEBOOKS.items() if page.commands))
+def test_a_notebooks_commands_can_be_typed(reader, name):
+    reader.follow(NOTEBOOKS[name])
 
 
 def test_a_wrong_example_fails(reader, tmp_path):

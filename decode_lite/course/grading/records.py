@@ -46,7 +46,7 @@ class Mark:
     title: str
     points: float
     earned: float | None
-    #: passed, failed, not_started, error, or for a written answer to_mark and marked.
+    #: passed, failed, not_started, error or changed; for a written answer, to_mark or marked.
     status: str
     feedback: str = ""
     #: The student's code or prose for this item.
@@ -58,6 +58,8 @@ class Mark:
     is_stretch: bool = False
     #: How many cases passed, such as "19 of 20".
     cases: str = ""
+    #: Why a person changed the check's mark, and from what.
+    appeal: str = ""
 
 
 @dataclass(frozen=True)

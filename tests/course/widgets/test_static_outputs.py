@@ -52,6 +52,11 @@ def test_a_long_run_of_long_results_is_stored_small(outputs, display):
     assert outputs[0]["text/plain"].endswith("End")
 
 
+def test_a_result_that_is_both_long_and_wide_is_cut_in_one_place(outputs):
+    show([Prompt("Go"), Reply("", [READ]), Result("1", ("x" * 500 + "\n") * 500)])
+    assert outputs[0]["text/html"].count("not shown here") == 1
+
+
 @pytest.mark.anyio
 async def test_two_runs_store_the_same_outputs(outputs):
     for timeout_s in (60, 100):

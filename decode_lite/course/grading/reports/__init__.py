@@ -9,6 +9,7 @@ from decode_lite.course.exercises import Unit
 from decode_lite.course.grading.prose import written_question
 from decode_lite.course.grading.records import Grade
 from decode_lite.course.grading.reports import pages, platforms
+from decode_lite.course.grading.reports.appeals import Appeals
 from decode_lite.course.grading.reports.sheets import write_sheet
 from decode_lite.course.grading.reports.similarity import Similarity, starter_texts
 from decode_lite.course.grading.reports.summary import Row, Summary
@@ -26,11 +27,11 @@ class Reports(NamedTuple):
 def write_reports(
     out: Path, unit: Unit, grades: Iterable[Grade], gradebook: Path | None = None
 ) -> Reports:
-    """Merge the marks in written.csv, and write every report in one pass over the class."""
-    sheet, summary = MarkingSheet(out), Summary()
+    """Merge the marks that a person gave, and write every report in one pass over the class."""
+    sheet, appeals, summary = MarkingSheet(out), Appeals(out), Summary()
     similarity = Similarity(starter_texts(unit))
     lab = {"unit": unit, "question": written_question(unit)}
-    for grade in map(sheet.merge, grades):
+    for grade in map(appeals.merge, map(sheet.merge, grades)):
         sheet.set_out(grade)
         summary.add(grade)
         similarity.add(grade)
@@ -42,7 +43,7 @@ def write_reports(
     if sheet.questions or sheet.readings:
         paths.append(pages.write(out / "written.html", "written", sheet=sheet, **lab))
     imports, gaps = platforms.write_imports(out, unit, summary.rows, gradebook)
-    tasks = [*_unfinished(summary), *sheet.problems(), *gaps]
+    tasks = [*_unfinished(summary), *sheet.problems(), *appeals.problems(), *gaps]
     to_do = [" ".join(printable(task).split()) for task in tasks]
     facts = {"summary": summary, "to_do": to_do, "alike": similarity.groups()}
     paths += [pages.write(out / "report.html", "report", unit=unit, **facts), *imports]

@@ -24,6 +24,11 @@ def unguard(cell: str) -> str:
     return cell[1:] if cell.startswith("'") and _FORMULA.match(cell[1:]) else cell
 
 
+def headings(row: Sequence[str]) -> list[str]:
+    """A row's cells as column names, whatever their case and punctuation."""
+    return [re.sub(r"\W+", "_", cell.lower()).strip("_") for cell in row]
+
+
 def figure(value: float | None) -> str:
     """A number to two decimals at most. No number is an empty cell."""
     return "" if value is None else f"{value:.2f}".rstrip("0").rstrip(".")

@@ -1,6 +1,5 @@
 """Written answers: set out in a sheet for a person, whose marks are merged back."""
 
-import re
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -9,7 +8,13 @@ from pathlib import Path
 from decode_lite.base.errors import UsageError
 from decode_lite.base.text import write_atomic
 from decode_lite.course.grading.records import Grade, Mark, Student
-from decode_lite.course.grading.reports.sheets import figure, read_figure, unguard, write_sheet
+from decode_lite.course.grading.reports.sheets import (
+    figure,
+    headings,
+    read_figure,
+    unguard,
+    write_sheet,
+)
 from decode_lite.course.grading.tables import read_table
 from decode_lite.course.notebook_files import digest
 
@@ -60,7 +65,7 @@ class MarkingSheet:
         self.header = self._header()
         self.entries: dict[str, list[Entry]] = defaultdict(list)
         for number, row in enumerate(self.rows, 1):
-            if _names(row) != self.header:
+            if headings(row) != self.header:
                 entry = self._entry(number, row)
                 self.entries[entry.key.partition("_")[0]].append(entry)
         self.added: list[list[str]] = []
@@ -119,7 +124,7 @@ class MarkingSheet:
         return replace(mark, earned=given[0].earned(mark.points), status="marked", feedback=comment)
 
     def _header(self) -> list[str]:
-        for names in map(_names, self.rows):
+        for names in map(headings, self.rows):
             if all(names.count(name) == 1 for name in NEEDED):
                 return names
         raise UsageError(
@@ -132,10 +137,6 @@ class MarkingSheet:
         about = f"{cells.get('student', '?')}, {cells.get('item', '?')}"
         given = cells["mark"], cells.get("out_of", ""), cells["comment"]
         return Entry(number, about, *given, cells["key"].lower())
-
-
-def _names(row: list[str]) -> list[str]:
-    return [re.sub(r"\W+", "_", cell.lower()).strip("_") for cell in row]
 
 
 def _is_open(mark: Mark) -> bool:
