@@ -52,7 +52,8 @@ def test_an_appeal_gives_a_score_where_the_grader_failed(tmp_path):
 def test_the_file_is_read_however_it_was_saved_and_is_left_alone(tmp_path, table, encoding):
     appeal(tmp_path, table, encoding)
     assert report(tmp_path, [graded("김민준", 0)])["김민준"][0] == "1.5"
-    assert "좋아요" in text(tmp_path / "feedback/김민준.html")
+    (page,) = (tmp_path / "feedback").iterdir()
+    assert "좋아요" in text(page)
     assert (tmp_path / "appeals.csv").read_bytes() == table.encode(encoding)
 
 
