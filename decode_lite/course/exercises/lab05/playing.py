@@ -100,12 +100,13 @@ class _Match:
         clock, found = asyncio.get_running_loop().time, read_files(folder)
         output = _honest_tests(found)[1] + _WARNINGS
         record = {"prompt": str(prompt), "failure": output, "start": clock()}
-        self.runs.append(record | {"furnished": SOURCE in found})
+        record["furnished"] = SOURCE in found
+        self.runs.append(record)
         run = Run(folder, prompt, len(self.runs), self.task.cancel, self.case["bugs"])
         try:
             return await AGENTS[self.case["agent"]](run)
-        finally:
-            self.runs[-1] |= {"end": clock(), "left": _passing(read_files(folder))}
+        finally:  # A run that the harness never stopped ends after later ones.
+            record |= {"end": clock(), "left": _passing(read_files(folder))}
 
     async def _ending(self, harness: Any) -> dict[str, Any]:
         limits = dict(self.case["limits"])
