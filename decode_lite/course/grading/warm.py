@@ -92,8 +92,9 @@ def _innermost(pid: int) -> int:
 def _join(libc: ctypes.CDLL, shell: int) -> None:
     """Take on the shell's namespaces, limits and variables, and give up what it has given up."""
     variables = os.fsdecode(Path(f"/proc/{shell}/environ").read_bytes()).split("\0")
+    pinned = {name: os.environ[name] for name in ("PYTHONHASHSEED", "PYTHONPATH")}
     os.environ.clear()
-    os.environ.update(each.partition("=")[::2] for each in variables if each)
+    os.environ.update((each.partition("=")[::2] for each in variables if each), **pinned)
     tempfile.tempdir = None
     for limit in _LIMITS:
         resource.setrlimit(limit, resource.prlimit(shell, limit))

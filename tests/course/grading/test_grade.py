@@ -277,6 +277,7 @@ EXERCISES = {"walls": replace(EXERCISE, probe=probe, cases=cases, timeout_s=20)}
 
 
 def test_a_fork_is_confined_as_a_plain_command_is(monkeypatch):
+    monkeypatch.setenv("PYTHONHASHSEED", "7")  # The grader's own must not reach an answer.
     rubric = replace(LAB, private=CONFINEMENT)
     job = Job(rubric, build_kit(rubric), "bubblewrap", as_files(solved()), "a.ipynb")
     asked = {"walls": cases_for(rubric.checks["walls"])}
@@ -287,7 +288,7 @@ def test_a_fork_is_confined_as_a_plain_command_is(monkeypatch):
     plain = job.probe(asked).records["walls"][0]["value"]
     more = set(fork.pop("read_only")) - set(plain.pop("read_only"))
     assert more <= {"/grading/kit", os.path.realpath(sys.executable)}
-    assert fork == plain
+    assert fork == plain and fork["variables"]["PYTHONHASHSEED"] == "0"
     assert all(fork["namespaces"][name] for name in ("mnt", "net", "pid", "user", "ipc", "uts"))
     assert fork["joined"] and fork["network"] == [[1, "lo"]]
     assert set(fork["descriptors"]) == {"/dev/null", "pipe"}
