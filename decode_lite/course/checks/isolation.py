@@ -3,6 +3,7 @@
 The copy sees everything that the notebook has defined, and nothing that it changes comes back.
 """
 
+import gc
 import json
 import os
 import resource
@@ -123,6 +124,7 @@ def _run(job: Callable[[Send], None], pipe: int, folder: str) -> NoReturn:
 
 
 def _detach(folder: str) -> None:
+    gc.freeze()  # A sweep of the kernel's objects would be charged to the answer's time limit.
     os.setsid()
     signal.set_wakeup_fd(-1)
     for number in (signal.SIGALRM, signal.SIGTERM):

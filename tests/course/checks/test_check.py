@@ -84,6 +84,17 @@ def test_a_mishap_gets_a_short_plain_message(cell, body, phrase):
     assert len(printed.splitlines()) <= 11
 
 
+def test_an_answer_does_not_pay_for_sweeping_the_kernels_objects(cell):
+    code = """
+import gc
+of_the_kernel = []
+def double(n):
+    return -1 if any(each is of_the_kernel for each in gc.get_objects()) else 2 * n
+assert double(1) == -1
+check('double')"""
+    assert cell(code).startswith("✓ double")
+
+
 @pytest.mark.parametrize(
     ("name", "code", "phrase"),
     [
