@@ -14,7 +14,7 @@ import tempfile
 import time
 import warnings
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from io import FileIO
 from pathlib import Path
 from typing import Any, NoReturn
@@ -93,19 +93,34 @@ class Child:
 @contextmanager
 def forked(job: Callable[[Send], None]) -> Iterator[Child]:
     """Start `job` in an empty temporary folder. Leaving the block ends it and removes that."""
-    with tempfile.TemporaryDirectory(prefix="decode-check-", ignore_cleanup_errors=True) as folder:
+    temporary = tempfile.TemporaryDirectory(prefix="decode-check-", ignore_cleanup_errors=True)
+    with temporary as folder, ExitStack() as ending:
         reading, writing = os.pipe()
-        with os.fdopen(reading, "rb"):
-            with os.fdopen(writing, "wb"), warnings.catch_warnings():
-                # Python warns about a kernel's other threads. The child uses none of them.
-                warnings.simplefilter("ignore", DeprecationWarning)
-                if (pid := os.fork()) == 0:
-                    _run(job, writing, folder)
+        ending.callback(os.close, reading)
+        with _signals_held(), os.fdopen(writing, "wb"), warnings.catch_warnings():
+            # Python warns about a kernel's other threads. The child uses none of them.
+            warnings.simplefilter("ignore", DeprecationWarning)
+            if (pid := os.fork()) == 0:
+                _run(job, writing, folder)
             child = Child(pid, reading)
-            try:
-                yield child
-            finally:
-                child.end()
+            ending.callback(child.end)
+        yield child
+
+
+@contextmanager
+def _signals_held() -> Iterator[None]:
+    """Keep Ctrl-C and SIGTERM until the block ends: `fork` swallows what its hooks raise."""
+    held: list[int] = []
+    try:
+        with ExitStack() as restoring:
+            for number in (signal.SIGINT, signal.SIGTERM):
+                with suppress(ValueError):  # Only the main thread has handlers, or needs this.
+                    before = signal.signal(number, lambda number, frame: held.append(number))
+                    restoring.callback(signal.signal, number, before or signal.SIG_DFL)
+            yield
+    finally:
+        for each in held:
+            signal.raise_signal(each)
 
 
 def _run(job: Callable[[Send], None], pipe: int, folder: str) -> NoReturn:
@@ -127,6 +142,7 @@ def _detach(folder: str) -> None:
     gc.freeze()  # A sweep of the kernel's objects would be charged to the answer's time limit.
     os.setsid()
     signal.set_wakeup_fd(-1)
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     for number in (signal.SIGALRM, signal.SIGTERM):
         signal.signal(number, signal.SIG_DFL)
     nowhere = os.open(os.devnull, os.O_RDWR)
