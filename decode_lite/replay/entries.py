@@ -18,6 +18,15 @@ from decode_lite.base.settings import Mode
 VERSION = 1
 #: How every recording starts, whatever its version.
 MAGIC = b'{"type": "recording"'
+#: Each key of a turn's `window`, and the attribute of `Window` that it stores.
+WINDOW_KEYS = {
+    "size": "size",
+    "fixed_tokens": "fixed_tokens",
+    "_scale": "_scale",
+    "_largest_accepted": "_largest_accepted",
+    "_summarised_at": "_summarised_at",
+    "_stubbed_at": "_stubbed_at",
+}
 Record = dict[str, Any]
 
 

@@ -134,7 +134,7 @@ class Recorder(Relay):
             max_requests=agent.settings.limits.max_requests,
             has_person=gate.person is not None,
             parts=sorted(agent.parts.theirs),
-            window={k: v for k, v in vars(agent.window).items() if isinstance(v, int | float)},
+            window={key: getattr(agent.window, name) for key, name in entries.WINDOW_KEYS.items()},
             advice=list(agent.instructions.advice),
         )
         self.write(turn)

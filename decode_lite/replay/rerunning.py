@@ -21,7 +21,17 @@ from decode_lite.base.redaction import redactor
 from decode_lite.base.settings import Mode
 from decode_lite.models.keyless import scripted
 from decode_lite.replay.comparing import in_words, steady
-from decode_lite.replay.entries import Chose, Entry, File, Files, Received, Sent, Turn, rewritten
+from decode_lite.replay.entries import (
+    WINDOW_KEYS,
+    Chose,
+    Entry,
+    File,
+    Files,
+    Received,
+    Sent,
+    Turn,
+    rewritten,
+)
 from decode_lite.replay.recording import Recording, by_agent, files_after
 from decode_lite.replay.snapshots import Camera, changes
 from decode_lite.replay.staging import mover, scratch_folder, settings_for, staged
@@ -87,11 +97,10 @@ class _Player(Relay):
         self.has_stopped = False
 
     async def play(self) -> Divergence | None:
-        agent, window = self.agent, vars(self.agent.window)
+        agent = self.agent
         agent.relay, agent.gate.person = self, self if self.turn.has_person else None
-        window |= {
-            k: v for k, v in self.turn.window.items() if isinstance(window.get(k), int | float)
-        }
+        for key in WINDOW_KEYS.keys() & self.turn.window.keys():
+            setattr(agent.window, WINDOW_KEYS[key], self.turn.window[key])
         self._catch_up()
         finished = await agent.run(self.turn.prompt)
         if not self.has_stopped:
