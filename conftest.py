@@ -6,7 +6,7 @@ import tempfile
 import pytest
 
 # Bundled projects and benchmark corpora hold deliberate bugs, and work/ is the learner's.
-collect_ignore = ["decode_lite", "benchmarks", "work"]
+collect_ignore = ["decode_lite", "decode_ops", "decode_course", "decode_cli", "benchmarks", "work"]
 
 #: What may differ between two runs of a notebook, besides paths.
 CHANGING = {
@@ -40,7 +40,7 @@ def pytest_collection_modifyitems(config, items):
         config.hook.pytest_deselected(items=[item for item in items if _is_full(item)])
         items[:] = [item for item in items if not _is_full(item)]
     if _runs_notebooks(config):
-        from decode_lite.course.execute import machine_paths
+        from decode_course.execute import machine_paths
 
         for notebook in {item.parent for item in items if item.path.suffix == ".ipynb"}:
             notebook.sanitize_patterns.update(machine_paths() | CHANGING)

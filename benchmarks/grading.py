@@ -28,8 +28,8 @@ import nbformat
 import psutil
 from nbformat.v4 import new_code_cell, new_notebook
 
-from decode_lite.course import blanks
-from decode_lite.course.exercises import UNITS
+from decode_course import blanks
+from decode_course.exercises import UNITS
 
 #: Points by student and exercise.
 Marks = dict[str, dict[str, float]]
@@ -204,7 +204,7 @@ class Peers:
 
     def lay_out_checks(self) -> None:
         """Copy the lab's checks without the package's `__init__` files, which import more."""
-        checks, course = self.scratch / "checks", Path("decode_lite/course")
+        checks, course = self.scratch / "checks", Path("decode_course")
         lab = [course / f"exercises/lab03/{name}.py" for name in LAB.names]
         for path in (course / "checks/exercise.py", *lab):
             (checks / path).parent.mkdir(parents=True, exist_ok=True)

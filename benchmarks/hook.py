@@ -15,8 +15,8 @@ from pathlib import Path
 
 from traces import FILES, PROJECTS, generate
 
-from decode_lite.traces.database import open_database
-from decode_lite.traces.install import hook_command
+from decode_ops.traces.database import open_database
+from decode_ops.traces.install import hook_command
 
 RUNS, LESSONS, TARGET_S = 15, 100, 0.1
 

@@ -17,7 +17,7 @@ from pathlib import Path
 import nbformat
 from nbclient import NotebookClient
 
-from decode_lite.course.exercises import UNITS, Unit
+from decode_course.exercises import UNITS, Unit
 
 ROOT = Path(__file__).resolve().parents[1]
 UNIT_TARGET_S, CHECK_TARGET_S = 30, 1

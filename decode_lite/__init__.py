@@ -1,31 +1,68 @@
-"""A small coding agent, and the course that builds it. Start at `build_agent`."""
+"""A small coding agent. Start at `build_agent`, and read `agent/loop.py` first."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+import sys
+from typing import TYPE_CHECKING
+
+from decode_lite.base.lazy import lazy_exports
+from decode_lite.moved import MovedFinder
 
 if TYPE_CHECKING:
     from decode_lite.agent.build import build_agent
-    from decode_lite.base.messages import Call, Message, Prompt, Reply, Request, Result, ToolSchema
+    from decode_lite.agent.loop import Agent
+    from decode_lite.agent.persona import Persona
+    from decode_lite.agent.remembering import remember
+    from decode_lite.agent.steering import QueuedInput
+    from decode_lite.agent.stopping import Usage
+    from decode_lite.agent.window import Window
+    from decode_lite.base.errors import ContextTooLong, ModelError, ToolError, UsageError
+    from decode_lite.base.events import (
+        Calling,
+        Compacted,
+        Event,
+        FileChanged,
+        Finished,
+        FromChild,
+        Listener,
+        ModeChanged,
+        Notice,
+        PersonaChanged,
+        Refused,
+        Requested,
+        Stubbed,
+        TextDelta,
+    )
+    from decode_lite.base.home import decode_home
+    from decode_lite.base.messages import (
+        Call,
+        Message,
+        Prompt,
+        Reply,
+        Request,
+        Result,
+        ToolSchema,
+        estimate_tokens,
+        unanswered,
+    )
+    from decode_lite.base.person import Person
+    from decode_lite.base.records import from_record
     from decode_lite.base.settings import Limits, Mode, Settings
+    from decode_lite.models.keyless import KeylessModel, scripted
+    from decode_lite.sandbox.choose import available_sandbox, open_workspace
+    from decode_lite.sandbox.environment import shell_environment
+    from decode_lite.sandbox.local import LocalWorkspace
+    from decode_lite.sandbox.protocol import Workspace
+    from decode_lite.tools.context import Context
+    from decode_lite.tools.table import TOOLS
 
 __all__ = [
-    "Call",
-    "Limits",
-    "Message",
-    "Mode",
-    "Prompt",
-    "Reply",
-    "Request",
-    "Result",
-    "Settings",
-    "ToolSchema",
-    "build_agent",
-]
+    "TOOLS", "Agent", "Call", "Calling", "Compacted", "Context", "ContextTooLong", "Event",
+    "FileChanged", "Finished", "FromChild", "KeylessModel", "Limits", "Listener", "LocalWorkspace",
+    "Message", "Mode", "ModeChanged", "ModelError", "Notice", "Person", "Persona", "PersonaChanged",
+    "Prompt", "QueuedInput", "Refused", "Reply", "Request", "Requested", "Result", "Settings",
+    "Stubbed", "TextDelta", "ToolError", "ToolSchema", "Usage", "UsageError", "Window", "Workspace",
+    "available_sandbox", "build_agent", "decode_home", "estimate_tokens", "from_record",
+    "open_workspace", "remember", "scripted", "shell_environment", "unanswered",
+]  # fmt: skip
 
-
-def __getattr__(name: str) -> Any:
-    # Each name is imported on first use: pydantic-ai takes over a second, and a hook has 0.1 s.
-    if name not in __all__:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    modules = (f"{__name__}.{home}" for home in ("base.messages", "base.settings", "agent.build"))
-    return next(vars(m)[name] for m in map(import_module, modules) if name in vars(m))
+sys.meta_path.insert(0, MovedFinder)
+__getattr__, __dir__ = lazy_exports(__name__)

@@ -1,5 +1,5 @@
 """`python -m decode_lite` is the `decode-lite` command."""
 
-from decode_lite.cli.main import main
+from decode_lite.base.packages import plugin
 
-raise SystemExit(main())
+raise SystemExit(plugin("main")())

@@ -55,7 +55,7 @@ def test_the_wheel_starts_the_course_with_no_checkout(clone, tmp_path):
     with zipfile.ZipFile(wheel) as archive:
         carried = [name for name in archive.namelist() if name.endswith((".ipynb", ".json"))]
         assert not any(b"BEGIN SOLUTION" in archive.read(name) for name in carried)
-        assert "decode_lite/course/worked.json" in carried
+        assert "decode_course/worked.json" in carried
     run(uv, "venv", "--python", sys.executable, tmp_path / "env")
     run(uv, "pip", "install", "--python", tmp_path / "env", wheel)
     run(tmp_path / "env/bin/decode-lite", "start", "--no-open", cwd=tmp_path)

@@ -112,7 +112,7 @@ def use_the_clone(person):
     for locale, mark in {KOREAN: "○", WESTERN: "[ ]", "C": "[ ]"}.items():
         shown = person.run("cd clone; ./course check lab-03", locale, code=1)
         assert f"{mark} backoff" in shown and "?" not in shown
-    task = "clone/decode_lite/evals/tasks/free-shipping"
+    task = "clone/decode_ops/evals/tasks/free-shipping"
     scored = json.loads(person.run(f"clone/course eval {task} --json 2>/dev/null", KOREAN))
     assert [trial["reward"] for trial in scored["trials"]] == [1]
     person.run("clone/.venv/bin/python -c 'import decode_lite'", "C")

@@ -9,8 +9,8 @@ from xml.etree import ElementTree
 import nbformat
 import pytest
 
-from decode_lite.course import derive
-from decode_lite.course.notebook_files import course_files
+from decode_course import derive
+from decode_course.notebook_files import course_files
 
 ROOT = Path(__file__).parents[1]
 

@@ -7,7 +7,7 @@ from typing import Any
 
 
 def assert_right(name: str, answer: Any) -> None:
-    exercise = import_module(f"decode_lite.course.exercises.lab03.{name}").EXERCISE
+    exercise = import_module(f"decode_course.exercises.lab03.{name}").EXERCISE
     for case in _through_json(exercise.cases(Random(0))):
         seen = _through_json(exercise.probe(answer, _through_json(case)))
         feedback = exercise.judge(case, seen)

@@ -6,7 +6,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from decode_lite.agent.loop import Agent
-from decode_lite.agent.parts import check_parts, watched
+from decode_lite.agent.parts import check_parts, validated
 from decode_lite.agent.persona import DEFAULT_PERSONA, load_persona
 from decode_lite.agent.subagent import delegate
 from decode_lite.agent.toolbox import Toolbox
@@ -50,7 +50,7 @@ def build_agent(
     """
     settings, theirs = settings or Settings(), Parts(parts)
     check_parts(theirs)
-    theirs = watched(theirs)
+    theirs = validated(theirs)
     workspace = workspace or open_workspace(settings.sandbox, settings.dir, theirs, settings.home)
     rules = load_rules(workspace.root, settings.home, trust_project=settings.trust_project)
     connection = Connection(model or choose_model(settings))

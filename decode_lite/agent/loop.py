@@ -1,4 +1,4 @@
-"""The agent: ask the model, run its calls, and go round until there is a reason to stop."""
+"""The agent: ask the model, run its calls, and repeat until there is a reason to stop."""
 
 import asyncio
 import time
@@ -7,9 +7,8 @@ from typing import Self
 
 from decode_lite.agent.instructions import Instructions
 from decode_lite.agent.persona import DEFAULT_PERSONA, load_persona
-from decode_lite.agent.relay import Relay
-from decode_lite.agent.steering import Typed, due_now
-from decode_lite.agent.stopping import Spent, stop_reason
+from decode_lite.agent.steering import QueuedInput, due_now
+from decode_lite.agent.stopping import Usage, stop_reason
 from decode_lite.agent.toolbox import Toolbox
 from decode_lite.agent.transcript import Transcript
 from decode_lite.agent.window import DEFAULT_WINDOW, Window
@@ -46,54 +45,89 @@ _NOT_BEGUN = "Interrupted: the run stopped before this call began."
 class Agent:
     """One conversation with a model that works in one workspace. `build_agent` makes it."""
 
-    #: What ended the latest run as `error`, if anything did.
-    failure: BaseException | None
-    _malformed: int
-    _overflowed: bool
+    async def _loop(self) -> ExitReason:
+        while True:
+            await self._deliver_queued_input()
+            if reason := self._reason_to_stop():
+                return reason
+            if reply := await self._ask():
+                for call in reply.calls:
+                    self.emit(await self._call(call, among=len(reply.calls)))
+                self._stop_if_malformed(reply)
 
-    def __init__(
-        self,
-        settings: Settings,
-        model: Connection,
-        toolbox: Toolbox,
-        transcript: Transcript,
-        pool: Spent | None = None,
-    ) -> None:
-        self.settings, self.model, self.toolbox = settings, model, toolbox
-        self.transcript, self.emit = transcript, transcript.emit
-        self.workspace, self.gate = toolbox.ctx.workspace, toolbox.ctx.gate
-        self.parts = toolbox.ctx.parts
-        self.inbox: list[Typed] = []
-        self.relay = Relay()
-        #: A subagent's number. The main agent has 0.
-        self.child = 0
-        size = settings.context_window or model.model.context_window or DEFAULT_WINDOW
-        self.window = Window(size, transcript, self.parts)
-        self.instructions = Instructions(settings, toolbox)
-        self._pool = pool
-        self._start_afresh()
-        self._running: asyncio.Task[ExitReason] | None = None
+    async def _deliver_queued_input(self) -> None:
+        await asyncio.sleep(0)  # Keyless models and file tools never wait, so let a cancel in.
+        for line in list(self.parts.use(due_now)(list(self.inbox), self.history)):
+            self.inbox.remove(line)
+            self.emit(Prompt(self.instructions.skills.expand(line.text)))
 
-    @property
-    def history(self) -> list[Message]:
-        """The conversation as the model sees it."""
-        return self.transcript.history
+    def _reason_to_stop(self) -> ExitReason | None:
+        limits, elapsed_s = self.settings.limits, time.monotonic() - self._started
+        used = limits.max_requests - self.usage.left
+        return self.parts.use(stop_reason)(self.history, used, elapsed_s, limits)
 
-    @property
-    def events(self) -> list[Event]:
-        """All that has happened in this session."""
-        return self.transcript.events
+    async def _ask(self) -> Reply | None:
+        """The model's next reply, or None if this step went on making room in its window."""
+        request = self._request()
+        self.window.fixed_tokens = (
+            estimate_tokens(request.instructions) + self.toolbox.schema_tokens
+        )
+        self.window.stub_if_due()
+        if self.window.summary_is_due and self.usage.left > 1:
+            await self.window.summarise(self._send)
+            return None
+        self.emit(Requested(self.usage.requests + 1))
+        try:
+            reply = await self._send(request, self.emit)
+        except ContextTooLong:
+            if self._overflowed or self.usage.left < 2:
+                raise
+            self._overflowed = True
+            self.window.overflowed()
+            await self._compact()
+            return None
+        self._overflowed = False
+        self.window.calibrate(reply)
+        self.emit(reply)
+        return reply
+
+    def _request(self) -> Request:
+        # The model can count the replies that it sees, but not summaries or subagents' requests.
+        since_task = takewhile(lambda m: m is not self.window.task, reversed(self.history))
+        allowance = self.usage.left + sum(isinstance(message, Reply) for message in since_task)
+        return Request(self.history, self.toolbox.schemas, self.instructions.text(allowance))
+
+    async def _send(self, request: Request, emit: Listener = lambda event: None) -> Reply:
+        self.usage.count_request()
+        reply = await self.relay.ask(self, request, emit)
+        self.usage.add(reply)
+        return reply
+
+    async def _call(self, call: Call, among: int) -> Result:
+        self.emit(Calling(call))
+        await asyncio.sleep(0)
+        self.toolbox.ctx.max_bytes = self.window.room_per_call(among)
+        return await self.relay.run(self, call)
+
+    def _stop_if_malformed(self, reply: Reply) -> None:
+        faults = [self.toolbox.error_in(call) for call in reply.calls]
+        self._malformed = self._malformed + 1 if faults and all(faults) else 0
+        if self._malformed == MAX_MALFORMED_REPLIES:
+            raise ModelError(
+                f"The model sent malformed tool arguments {self._malformed} times running, so try "
+                f"another model. It was last told: {faults[-1]}"
+            )
 
     async def run(self, prompt: str | None) -> Finished:
         """Work on `prompt` until the model is done or something stops it. None carries on."""
         if self._running:
             raise UsageError("The agent is already running. Use steer() or follow_up().")
-        self._close_calls()
-        self._start_afresh()
+        self._answer_interrupted_calls()
+        self._reset_run()
         reason: ExitReason = "cancelled"
         error = None
         try:
-            self._open_turn(prompt)
+            self._begin_turn(prompt)
             self._running = asyncio.ensure_future(self._loop())
             async with asyncio.timeout(self.settings.limits.timeout_s):
                 reason = await self._running
@@ -114,16 +148,16 @@ class Agent:
 
     def finish(self, reason: ExitReason, error: str | None = None) -> Finished:
         """Record how the latest run ended. A verifier may call this again to overrule it."""
-        self._close_calls()
+        self._answer_interrupted_calls()
         said = [e.text for e in self.events[self._first_event :] if isinstance(e, Reply) and e.text]
-        spent, session_id = self.spent, self.transcript.session.id
-        bill = (spent.requests, spent.input_tokens, spent.output_tokens, spent.cost_usd)
-        finished = Finished(session_id, reason, error, *bill, output="".join(said[-1:]))
+        usage, session_id = self.usage, self.transcript.session.id
+        totals = (usage.requests, usage.input_tokens, usage.output_tokens, usage.cost_usd)
+        finished = Finished(session_id, reason, error, *totals, output="".join(said[-1:]))
         if self.events[-1:] != [finished]:
             self.emit(finished)
         return finished
 
-    def _open_turn(self, prompt: str | None) -> None:
+    def _begin_turn(self, prompt: str | None) -> None:
         if (self.gate.mode == Mode.PLAN) != self.transcript.in_plan_mode:
             self.emit(ModeChanged(self.gate.mode.value))  # A resume reads this from the log.
         if self.toolbox.persona.name != (self.transcript.persona or DEFAULT_PERSONA):
@@ -134,113 +168,79 @@ class Agent:
             self.window.task = Prompt(self.instructions.skills.expand(prompt))
             self.emit(self.window.task)
 
-    async def _loop(self) -> ExitReason:
-        while True:
-            await self._deliver_typed_lines()
-            if reason := self._reason_to_stop():
-                return reason
-            if reply := await self._ask():
-                for call in reply.calls:
-                    self.emit(await self._call(call, among=len(reply.calls)))
-                self._give_up_if_malformed(reply)
+    #: What ended the latest run as `error`, if anything did.
+    failure: BaseException | None
+    _malformed: int
+    _overflowed: bool
+    _running: asyncio.Task[ExitReason] | None
 
-    async def _deliver_typed_lines(self) -> None:
-        await asyncio.sleep(0)  # Keyless models and file tools never wait, so let a cancel in.
-        for line in list(self.parts.use(due_now)(list(self.inbox), self.history)):
-            self.inbox.remove(line)
-            self.emit(Prompt(self.instructions.skills.expand(line.text)))
+    def __init__(
+        self,
+        settings: Settings,
+        model: Connection,
+        toolbox: Toolbox,
+        transcript: Transcript,
+        pool: Usage | None = None,
+    ) -> None:
+        self.settings, self.model, self.toolbox = settings, model, toolbox
+        self.transcript, self.emit = transcript, transcript.emit
+        self.workspace, self.gate = toolbox.ctx.workspace, toolbox.ctx.gate
+        self.parts = toolbox.ctx.parts
+        self.inbox: list[QueuedInput] = []
+        self.relay = Relay()
+        #: A subagent's number. The main agent has 0.
+        self.child = 0
+        size = settings.context_window or model.model.context_window or DEFAULT_WINDOW
+        self.window = Window(size, transcript, self.parts)
+        self.instructions = Instructions(settings, toolbox)
+        self._pool = pool
+        self._reset_run()
+        self._running = None
 
-    def _reason_to_stop(self) -> ExitReason | None:
-        limits, elapsed_s = self.settings.limits, time.monotonic() - self._started
-        used = limits.max_requests - self.spent.left
-        return self.parts.use(stop_reason)(self.history, used, elapsed_s, limits)
+    @property
+    def history(self) -> list[Message]:
+        """The conversation as the model sees it."""
+        return self.transcript.history
 
-    async def _ask(self) -> Reply | None:
-        """The model's next reply, or None if this step went on making room in its window."""
-        request = self._request()
-        self.window.fixed_tokens = (
-            estimate_tokens(request.instructions) + self.toolbox.schema_tokens
-        )
-        self.window.stub_if_due()
-        if self.window.summary_is_due and self.spent.left > 1:
-            await self.window.summarise(self._send)
-            return None
-        self.emit(Requested(self.spent.requests + 1))
-        try:
-            reply = await self._send(request, self.emit)
-        except ContextTooLong:
-            if self._overflowed or self.spent.left < 2:
-                raise
-            self._overflowed = True
-            self.window.overflowed()
-            await self._compact()
-            return None
-        self._overflowed = False
-        self.window.calibrate(reply)
-        self.emit(reply)
-        return reply
-
-    def _request(self) -> Request:
-        # The model can count the replies that it sees, but not summaries or subagents' requests.
-        since_task = takewhile(lambda m: m is not self.window.task, reversed(self.history))
-        allowance = self.spent.left + sum(isinstance(message, Reply) for message in since_task)
-        return Request(self.history, self.toolbox.schemas, self.instructions.text(allowance))
-
-    async def _send(self, request: Request, emit: Listener = lambda event: None) -> Reply:
-        self.spent.take()
-        reply = await self.relay.ask(self, request, emit)
-        self.spent.add(reply)
-        return reply
-
-    async def _call(self, call: Call, among: int) -> Result:
-        self.emit(Calling(call))
-        await asyncio.sleep(0)
-        self.toolbox.ctx.max_bytes = self.window.room_per_call(among)
-        return await self.relay.run(self, call)
-
-    def _give_up_if_malformed(self, reply: Reply) -> None:
-        faults = [self.toolbox.fault_in(call) for call in reply.calls]
-        self._malformed = self._malformed + 1 if faults and all(faults) else 0
-        if self._malformed == MAX_MALFORMED_REPLIES:
-            raise ModelError(
-                f"The model sent malformed tool arguments {self._malformed} times running, so try "
-                f"another model. It was last told: {faults[-1]}"
-            )
+    @property
+    def events(self) -> list[Event]:
+        """All that has happened in this session."""
+        return self.transcript.events
 
     async def _compact(self) -> None:
         await self.window.summarise(self._send, forced=True)
         self.window.stub()
 
-    def _start_afresh(self) -> None:
+    def _reset_run(self) -> None:
         """Reset all that belongs to one run."""
-        self.spent = Spent(self.settings.limits.max_requests, self._pool)
+        self.usage = Usage(self.settings.limits.max_requests, self._pool)
         self.failure = None
         self._first_event, self._started = len(self.events), time.monotonic()
         self._malformed, self._overflowed = 0, False
 
-    def _close_calls(self) -> None:
+    def _answer_interrupted_calls(self) -> None:
         """Give a result to calls that were cut off. No provider accepts a call without one."""
         for waiting, call in enumerate(unanswered(self.history)):  # They run one at a time.
             self.emit(Result(call.id, _NOT_BEGUN if waiting else _INTERRUPTED, ok=False))
 
     def steer(self, text: str) -> None:
         """Have the model see `text` with its next request."""
-        self.inbox.append(Typed(text))
+        self.inbox.append(QueuedInput(text))
 
     def follow_up(self, text: str) -> None:
         """Have the model see `text` once it has finished what it is doing."""
-        self.inbox.append(Typed(text, follow_up=True))
+        self.inbox.append(QueuedInput(text, follow_up=True))
 
     async def compact(self) -> None:
         """Summarise the older history now, between runs, however full the window is."""
         if self._running:
             raise UsageError("The agent is working. Wait, or cancel, and then compact.")
-        self._close_calls()
+        self._answer_interrupted_calls()
         await self._compact()
 
-    def become(self, persona: str) -> None:
+    def set_persona(self, persona: str) -> None:
         """Switch to another persona, from the next request on."""
-        self.toolbox.equip(load_persona(persona, self.workspace.root, self.settings.home))
+        self.toolbox.set_persona(load_persona(persona, self.workspace.root, self.settings.home))
         self.emit(PersonaChanged(self.toolbox.persona.name))
 
     def cancel(self) -> None:
@@ -267,3 +267,13 @@ class Agent:
 
     async def __aexit__(self, *exc_info: object) -> None:
         await self.close()
+
+
+class Relay:
+    """Sends requests to the model and calls to the tools. A recorder or a replay subclasses it."""
+
+    async def ask(self, agent: Agent, request: Request, emit: Listener) -> Reply:
+        return await agent.model.ask(request, emit)
+
+    async def run(self, agent: Agent, call: Call) -> Result:
+        return await agent.toolbox.run(call)

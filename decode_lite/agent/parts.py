@@ -18,8 +18,8 @@ from decode_lite.base.events import ExitReason
 from decode_lite.base.fan_out import fan_out
 from decode_lite.base.messages import Call, Result
 from decode_lite.base.parts import Function, Parts
+from decode_lite.context.compaction import find_cut, stub_old
 from decode_lite.context.memory import trim_memory
-from decode_lite.context.shrinking import find_cut, stub_old
 from decode_lite.permissions import Decision, allows_line, decide
 from decode_lite.sandbox.bubblewrap import bwrap_command
 from decode_lite.sandbox.paths import confine
@@ -141,12 +141,12 @@ def check_parts(parts: Parts) -> None:
             raise UsageError(f"Your {name} is the wrong kind of function. Write it as {wanted}.")
 
 
-def watched(parts: Parts) -> Parts:
+def validated(parts: Parts) -> Parts:
     """The same parts, made to raise `PartError` when one crashes or returns nonsense."""
-    return Parts({name: _watched(name, theirs) for name, theirs in parts.theirs.items()})
+    return Parts({name: _validated(name, theirs) for name, theirs in parts.theirs.items()})
 
 
-def _watched(name: str, theirs: Function) -> Function:
+def _validated(name: str, theirs: Function) -> Function:
     part = PARTS[name]
     advice = f"Correct it in notebook {part.notebook}, or run without it."
 

@@ -22,7 +22,7 @@ async def remember(agent: Agent) -> None:
     if not any(isinstance(message, Reply) for message in agent.history):
         return
     try:
-        if agent.gate.rule_on(Call("edit", {"path": MEMORY}))[0] != Decision.DENY:
+        if agent.gate.check(Call("edit", {"path": MEMORY}))[0] != Decision.DENY:
             async with asyncio.timeout(TIMEOUT_S):
                 _add(agent, await _worth_keeping(agent))
     except (ModelError, ToolError, TimeoutError, UnicodeError) as error:

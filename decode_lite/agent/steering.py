@@ -7,14 +7,14 @@ from decode_lite.base.messages import Message, Reply, unanswered
 
 
 @dataclass(frozen=True)
-class Typed:
+class QueuedInput:
     """A line that waits in the inbox. It steers the turn, unless it is a follow-up for after."""
 
     text: str
     follow_up: bool = False
 
 
-def due_now(inbox: Sequence[Typed], history: Sequence[Message]) -> list[Typed]:
+def due_now(inbox: Sequence[QueuedInput], history: Sequence[Message]) -> list[QueuedInput]:
     """The waiting lines that should be delivered before the next request."""
     if unanswered(history):
         return []  # Providers refuse anything between a call and its result.

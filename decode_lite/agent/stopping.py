@@ -22,11 +22,11 @@ def stop_reason(
 
 
 @dataclass
-class Spent:
+class Usage:
     """One run's bill so far. A subagent's also goes on its parent's, the `pool`."""
 
     max_requests: int
-    pool: "Spent | None" = None
+    pool: "Usage | None" = None
     requests: int = 0
     input_tokens: int = 0
     output_tokens: int = 0
@@ -39,11 +39,11 @@ class Spent:
         own = self.max_requests - self.requests
         return max(0, own if self.pool is None else min(own, self.pool.left - 1))
 
-    def take(self) -> None:
+    def count_request(self) -> None:
         """Count a request before it is sent, so that subagents cannot all take the last one."""
         self.requests += 1
         if self.pool:
-            self.pool.take()
+            self.pool.count_request()
 
     def add(self, reply: Reply) -> None:
         self.input_tokens += reply.input_tokens

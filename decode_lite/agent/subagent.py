@@ -26,13 +26,13 @@ async def delegate(parent: Agent, number: int, question: str) -> str:
     def hear(event: Event) -> None:
         if not isinstance(event, TextDelta):
             parent.emit(FromChild(number, time.time(), event))
-        if isinstance(event, Reply) and event.calls and child.spent.left == 1:
+        if isinstance(event, Reply) and event.calls and child.usage.left == 1:
             child.steer(_LAST_REQUEST)
 
     child.transcript.listeners.append(hear)
     try:
         finished = await child.run(question)
-        if isinstance(child.failure, EmptyReply) and (left := child.spent.left) > 0:
+        if isinstance(child.failure, EmptyReply) and (left := child.usage.left) > 0:
             child.settings = replace(child.settings, limits=Limits(left))
             finished = await child.run(_TRY_AGAIN)
         return _report(finished)
@@ -50,7 +50,7 @@ def _child_of(parent: Agent) -> Agent:
     tools = [f for f in parent.toolbox.functions if f.__name__ in persona.tools]
     toolbox = Toolbox(ctx, [f for f in tools if f.__name__ in parent.toolbox.tools], persona)
     model = Connection(parent.model.model, parent.model.sleep)
-    return Agent(settings, model, toolbox, transcript, pool=parent.spent)
+    return Agent(settings, model, toolbox, transcript, pool=parent.usage)
 
 
 def _report(finished: Finished) -> str:

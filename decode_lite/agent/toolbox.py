@@ -27,9 +27,9 @@ class Toolbox:
             f.__name__: MethodType(f, ctx) for f in self.functions
         }
         self._signatures = {name: Signature(tool) for name, tool in self._all.items()}
-        self.equip(persona)
+        self.set_persona(persona)
 
-    def equip(self, persona: Persona) -> None:
+    def set_persona(self, persona: Persona) -> None:
         """Offer this persona's tools. The others are neither shown nor run."""
         names = self.ctx.parts.use(visible_tools)(persona, list(self._all))
         self.persona, self.tools = persona, {name: self._all[name] for name in names}
@@ -51,7 +51,7 @@ class Toolbox:
         capped = self.ctx.parts.use(cap_output)(text, MAX_LINES, self.ctx.max_bytes)
         return replace(result, text=capped)
 
-    def fault_in(self, call: Call) -> str | None:
+    def error_in(self, call: Call) -> str | None:
         """What is malformed about a call's arguments, if anything."""
         try:
             if call.name in self.tools:
@@ -72,7 +72,7 @@ class Toolbox:
             raise ToolError(f"Bad arguments for {call.name} ({faults}). Correct them.") from None
 
     async def _pass_gate(self, call: Call, sent: Call) -> None:
-        decision, reason = self.ctx.gate.rule_on(call)
+        decision, reason = self.ctx.gate.check(call)
         refusal = reason if decision == Decision.DENY else None
         if decision == Decision.ASK:
             shown = preview(self.ctx, call) if self.ctx.gate.person else ""

@@ -8,7 +8,7 @@ from decode_lite.base.events import Compacted, Notice, Stubbed
 from decode_lite.base.messages import Prompt, Reply, Request, Result, estimate_tokens
 from decode_lite.base.parts import Parts
 from decode_lite.base.settings import MIN_WINDOW
-from decode_lite.context.shrinking import find_cut, stub_old
+from decode_lite.context.compaction import find_cut, stub_old
 from decode_lite.context.summary import compacted, prompts_to_pin, summary_request
 from decode_lite.tools.output import MAX_BYTES
 

@@ -125,7 +125,7 @@ Event = (
 Listener = Callable[[Event], None]
 
 
-def aside(event: Event) -> str | None:
+def status_line(event: Event) -> str | None:
     """The line in which any display tells of an event that is about the harness itself."""
     match event:
         case Notice(text):

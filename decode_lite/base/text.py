@@ -98,9 +98,9 @@ def read_text(path: Path) -> str:
 
 
 @cache
-def packaged_text(name: str) -> str:
-    """A prompt or template that ships with the package, by its path inside it."""
-    return read_text(Path(__file__).parents[1] / name)
+def packaged_text(name: str, package: str = "decode_lite") -> str:
+    """A prompt or template that ships with a package, by its path inside that package."""
+    return read_text(Path(__file__).parents[2] / package / name)
 
 
 def write_atomic(path: Path, data: bytes | str) -> None:

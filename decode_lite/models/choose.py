@@ -7,6 +7,7 @@ from pydantic_ai.models import Model, infer_model
 from pydantic_ai.providers import Provider, infer_provider_class
 
 from decode_lite.base.errors import UsageError
+from decode_lite.base.packages import plugin
 from decode_lite.base.settings import Settings
 from decode_lite.models.failures import key_of, one_line
 from decode_lite.models.keyless import KeylessModel
@@ -25,9 +26,7 @@ def is_keyless(settings: Settings) -> bool:
 def choose_model(settings: Settings) -> Model:
     """The model that the settings name. Nothing is sent to it yet."""
     if is_keyless(settings):
-        from decode_lite.models.practice import Practice
-
-        return KeylessModel(Practice.from_name(settings.model), settings.model)
+        return KeylessModel(plugin("Practice").from_name(settings.model), settings.model)
     if settings.base_url:
         from decode_lite.models.compatible import compatible_model
 

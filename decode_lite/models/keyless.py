@@ -100,3 +100,8 @@ def scripted(*replies: Reply | Call | str) -> KeylessModel:
                 return reply
 
     return KeylessModel(next_reply, "scripted")
+
+
+def manual(ask: Callable[[Request], Awaitable[Reply]]) -> KeylessModel:
+    """A model whose replies a person writes. The agent cannot tell it from any other."""
+    return KeylessModel(ask, "manual")

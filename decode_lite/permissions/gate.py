@@ -50,7 +50,7 @@ class Gate:
         """`hides`, by this name or by the one that its links lead to."""
         return self.hides(path) or self.hides(self.workspace.resolve(path))
 
-    def rule_on(self, call: Call) -> tuple[Decision, str]:
+    def check(self, call: Call) -> tuple[Decision, str]:
         """What the rules and the mode say about a call, with the reason if that is no."""
         true = self._with_true_path(call)
         if self._changes_settings(true):

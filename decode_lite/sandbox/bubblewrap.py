@@ -12,6 +12,7 @@ from pathlib import Path
 
 from decode_lite.base.errors import PartError, UsageError
 from decode_lite.base.home import decode_home
+from decode_lite.base.packages import PACKAGES
 from decode_lite.base.parts import Parts
 from decode_lite.sandbox.caps import CAPS, Caps
 from decode_lite.sandbox.environment import SHELL_DEFAULTS, python_paths, shell_environment
@@ -122,8 +123,9 @@ class BubblewrapWorkspace(LocalWorkspace):
 
     def _masks(self) -> Iterator[str]:
         """Empty folders over private ones that the allowlist holds, such as a checkout in /usr."""
-        course = _PACKAGE.parent if (_PACKAGE.parent / "solutions").is_dir() else _PACKAGE
-        for folder in sorted({Path.home(), self.home, course}):
+        top = _PACKAGE.parent
+        course = [top] if (top / "solutions").is_dir() else [top / name for name in PACKAGES]
+        for folder in sorted({Path.home(), self.home, *course}):
             is_shown = any(path in folder.parents for path in self.read_only)
             if is_shown and folder.is_dir() and not folder.is_relative_to(self.root):
                 yield from ("--size", "4096", "--tmpfs", str(folder))

@@ -5,9 +5,11 @@ from collections.abc import Sequence
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
+from typing import cast
 
 from decode_lite.base.errors import UsageError
 from decode_lite.base.home import decode_home
+from decode_lite.base.packages import plugin
 from decode_lite.base.parts import Parts
 from decode_lite.base.settings import SANDBOXES
 from decode_lite.sandbox.bubblewrap import BubblewrapWorkspace, check_starts, find_bwrap
@@ -41,12 +43,8 @@ def open_workspace(
         return LocalWorkspace(root, parts)
     check_root(Path(root), home or decode_home())
     if sandbox == "modal":
-        from decode_lite.sandbox.modal import ModalWorkspace
-
-        return ModalWorkspace(root, parts)
-    from decode_lite.sandbox.container import ContainerWorkspace
-
-    return ContainerWorkspace(root, parts, engine=sandbox)
+        return cast(Workspace, plugin("ModalWorkspace")(root, parts))
+    return cast(Workspace, plugin("ContainerWorkspace")(root, parts, engine=sandbox))
 
 
 @cache

@@ -10,8 +10,8 @@ from urllib.parse import unquote, urlsplit
 
 from decode_lite.base.errors import ToolError
 from decode_lite.tools.context import Context
+from decode_lite.tools.json_rpc import Json
 from decode_lite.tools.lsp_client import PYTHON
-from decode_lite.tools.lsp_link import Json
 
 MAX_ROWS, MAX_NEW_ERRORS, MAX_ROW_CHARS = 200, 5, 300
 TIMEOUT_S, EDIT_TIMEOUT_S = 30.0, 5.0

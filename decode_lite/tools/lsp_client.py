@@ -10,7 +10,7 @@ from decode_lite.base.errors import ToolError
 from decode_lite.base.text import NotTextError, decode
 from decode_lite.permissions.gate import Gate
 from decode_lite.sandbox.environment import shell_environment
-from decode_lite.tools.lsp_link import Json, Link
+from decode_lite.tools.json_rpc import Json, JsonRpcClient
 
 PYTHON = (".py", ".pyi")
 MAX_STARTS = 3
@@ -35,7 +35,7 @@ class LanguageServer:
         self.gate, self.workspace = gate, gate.workspace
         #: What went wrong with the latest question, if anything did.
         self.failure = ""
-        self._link: Link | None = None
+        self._link: JsonRpcClient | None = None
         self._starts, self._turn = 0, threading.Lock()
 
     async def ask(self, method: str, path: str, text: str, timeout_s: float, **more: Json) -> Json:
@@ -63,7 +63,7 @@ class LanguageServer:
     def _error(self) -> ToolError:
         return ToolError(f"The language server (ty) is not available: {self.failure}. Use grep.")
 
-    def _start(self) -> Link:
+    def _start(self) -> JsonRpcClient:
         if self.failure and self._starts >= MAX_STARTS:
             raise self._error()
         self._starts += 1
@@ -73,12 +73,14 @@ class LanguageServer:
             program = shlex.quote(own_ty()) if is_here else "ty"
             argv = self.workspace.argv(f"exec /usr/bin/env -i {kept} {program} server")
             # A container engine needs our environment, and passes none of it on.
-            return Link(argv, self.workspace.root, shell_environment() if is_here else None)
+            return JsonRpcClient(
+                argv, self.workspace.root, shell_environment() if is_here else None
+            )
         except (ImportError, OSError, ToolError):
             raise self.give_up(f"it cannot start here (sandbox: {self.workspace.name})") from None
 
     def _ask(
-        self, link: Link, method: str, path: str, text: str, timeout_s: float, more: Json
+        self, link: JsonRpcClient, method: str, path: str, text: str, timeout_s: float, more: Json
     ) -> Json:
         with self._turn:
             watchdog = threading.Timer(timeout_s, link.time_out)
@@ -96,7 +98,7 @@ class LanguageServer:
             finally:
                 watchdog.cancel()
 
-    def _catch_up(self, link: Link) -> None:
+    def _catch_up(self, link: JsonRpcClient) -> None:
         """Tell the server what has changed on disk, whether by an edit, a command or the person."""
         old, new = link.stamps, dict[str, tuple[int, ...]]()
         for path in self.workspace.files():

@@ -1,8 +1,8 @@
 import pytest
 from playwright.sync_api import expect
 
-from decode_lite.course.exercises import UNITS
-from decode_lite.course.install import bundled_course, install
+from decode_course.exercises import UNITS
+from decode_course.install import bundled_course, install
 
 pytestmark = pytest.mark.full
 LABS = [unit.id for unit in UNITS.values() if unit.is_lab]
@@ -37,7 +37,7 @@ def test_an_unsolved_lab_fails_only_at_its_last_check_and_every_image_loads(lab,
 
 
 def test_a_link_in_the_course_map_opens_its_unit(lab):
-    cell = "from decode_lite.course import course_map\ncourse_map('01')"
+    cell = "from decode_course import course_map\ncourse_map('01')"
     path = lab.write(cell).rename(learners_copy(lab, "map") / "notebooks/map.ipynb")
     with lab.open(path) as notebook:
         notebook.run_all()

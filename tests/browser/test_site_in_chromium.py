@@ -1,8 +1,8 @@
 import pytest
 from playwright.sync_api import expect
 
-from decode_lite.cli.main import main
-from decode_lite.course.exercises import UNITS
+from decode_cli.main import main
+from decode_course.exercises import UNITS
 
 pytestmark = pytest.mark.full
 

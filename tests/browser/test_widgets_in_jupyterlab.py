@@ -11,7 +11,7 @@ SETUP = """
 from pathlib import Path
 from decode_lite.base.messages import Call, Prompt, Reply, Result
 from decode_lite.base.settings import Mode
-from decode_lite.course import *
+from decode_course import *
 from decode_lite.models.keyless import scripted
 
 def touching(person, *more):
@@ -159,7 +159,7 @@ await layer_switches(layered)
 
 def test_dragging_the_window_wider_ends_the_need_for_summaries(notebook, panel):
     notebook.run_last("""
-from decode_lite.course.long_job import TASK, log_reader, shop_logs
+from decode_course.long_job import TASK, log_reader, shop_logs
 from decode_lite.tools.files import read
 
 def reader(size):
@@ -216,7 +216,7 @@ def test_dragging_k_parts_the_two_scores(notebook, panel):
 
 def test_a_fork_starts_from_the_request_that_the_scrubber_shows(notebook, panel):
     notebook.run_last("""
-from decode_lite.replay import load, record
+from decode_ops.replay import load, record
 
 model = scripted(Call("write", dict(path="note.txt", content="A note")), "Done.")
 async with course_agent(project, model=model) as agent:
@@ -259,7 +259,7 @@ def test_source_is_coloured_and_the_plot_is_drawn(notebook):
 
 
 def test_a_saved_panel_shows_its_picture_once_the_kernel_has_gone(lab):
-    path = lab.write("from decode_lite.course import supervise\nsupervise(None, 'Tidy up')")
+    path = lab.write("from decode_course import supervise\nsupervise(None, 'Tidy up')")
     with lab.open(path) as notebook:
         notebook.run_all()
         notebook.command("docmanager:save")

@@ -3,12 +3,12 @@ import os
 
 import pytest
 
+from decode_cli.main import main
 from decode_lite.agent import build
 from decode_lite.base.errors import UsageError
-from decode_lite.cli.main import main
 from decode_lite.models.keyless import scripted
-from tests.agent.driving import bash
-from tests.headless.repositories import branches, committed, files_on
+from tests.lite.agent.driving import bash
+from tests.ops.headless.repositories import branches, committed, files_on
 
 
 @pytest.fixture

@@ -2,7 +2,7 @@ import os
 import subprocess
 import sys
 
-from decode_lite.cli import demo
+from decode_cli import demo
 
 
 def test_the_demo_repairs_its_project_whatever_the_environment_says(home, tmp_path):

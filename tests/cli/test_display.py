@@ -4,9 +4,9 @@ import sys
 
 import pytest
 
+from decode_cli.display import Display
 from decode_lite.base.events import Calling, FileChanged, Finished, Notice, Refused
 from decode_lite.base.messages import Call, Prompt, Reply, Result
-from decode_lite.cli.display import Display
 
 HOSTILE = "[bold]x[/nope] \x1b[2J <b> &#x202e; :smile: <ab:%1b>"
 

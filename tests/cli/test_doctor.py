@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from decode_lite.cli.main import main
+from decode_cli.main import main
 
 
 @pytest.fixture

@@ -4,13 +4,13 @@ import sys
 
 import pytest
 
-from decode_lite.cli.encoding import _as_meant
-from decode_lite.cli.main import main
+from decode_cli.encoding import _as_meant
+from decode_cli.main import main
 
 
 def test_verdict_marks_stay_apart_on_a_terminal_that_lacks_them():
     script = (
-        "from decode_lite.cli.encoding import spell_out_missing_characters as spell; spell();"
+        "from decode_cli.encoding import spell_out_missing_characters as spell; spell();"
         r"print('\u2713 \u2717 \u25cb \xb7 \uae40')"
     )
     env = os.environ | {"PYTHONIOENCODING": "ascii"}

@@ -7,10 +7,10 @@ from urllib.parse import unquote
 
 import pytest
 
-from decode_lite.base.jobs import JobFailed
-from decode_lite.cli.main import main
-from decode_lite.evals import evaluate
-from tests.evals.making import make_task, needs_bubblewrap
+from decode_cli.main import main
+from decode_ops.evals import evaluate
+from decode_ops.jobs import JobFailed
+from tests.ops.evals.making import make_task, needs_bubblewrap
 from tests.providers import ProviderServer, Raw, Says
 
 pytestmark = needs_bubblewrap

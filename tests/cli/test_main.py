@@ -4,7 +4,7 @@ from importlib.metadata import version
 
 import pytest
 
-from decode_lite.cli.main import main
+from decode_cli.main import main
 
 
 @pytest.mark.parametrize(

@@ -1,8 +1,8 @@
 import pytest
 
-from decode_lite.cli.main import main
-from decode_lite.course.repositories import git
-from decode_lite.course.scratch import run_tests
+from decode_cli.main import main
+from decode_course.repositories import git
+from decode_course.scratch import run_tests
 
 
 @pytest.mark.parametrize(("name", "failing"), [("shipping", 1), ("hotel", 2), ("gradebook", 3)])

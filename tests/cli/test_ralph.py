@@ -8,17 +8,16 @@ import socket
 import subprocess
 import sys
 import time
-from pathlib import Path
 
 import pytest
 
-import decode_lite
-from decode_lite.cli.main import main
-from decode_lite.ralph.agents import command_of
-from decode_lite.ralph.state import GRACE_S
-from decode_lite.replay import load
-from tests.agent.driving import has_ended
-from tests.ralph.looping import FIX, PYTEST, QUICK, RIGHT, WRONG, contents, sh
+from decode_cli.main import main
+from decode_course.scratch import PROJECTS
+from decode_ops.ralph.agents import command_of
+from decode_ops.ralph.state import GRACE_S
+from decode_ops.replay import load
+from tests.lite.agent.driving import has_ended
+from tests.ops.ralph.looping import FIX, PYTEST, QUICK, RIGHT, WRONG, contents, sh
 
 
 @pytest.fixture
@@ -141,7 +140,7 @@ def test_a_kill_at_any_moment_loses_nothing(start, ralph, project, seed):
 @pytest.mark.full
 def test_our_agent_repairs_three_bugs_and_keeps_each_partial_step(ralph, tmp_path):
     root = tmp_path / "gradebook"
-    shutil.copytree(Path(decode_lite.__file__).parent / "course/projects/gradebook", root)
+    shutil.copytree(PROJECTS / "gradebook", root)
     more = ["--model", "practice:attempts=1", "--sandbox", "none", "--max-iter", "20"]
     code, _, err = ralph("--dir", str(root), "--verify", PYTEST, *more)
     assert (code, err.count("\nkept: ")) == (0, 2)

@@ -2,10 +2,10 @@ import json
 
 import pytest
 
+from decode_cli.main import main
+from decode_cli.regress import judge_settings
 from decode_lite.base.errors import UsageError
 from decode_lite.base.settings import Settings
-from decode_lite.cli.main import main
-from decode_lite.cli.regress import judge_settings
 from decode_lite.sandbox import choose
 from tests.providers import ProviderServer, Says
 
@@ -61,7 +61,7 @@ def test_a_users_cases_never_fall_back_to_the_host(regress, monkeypatch):
     def refuse():
         raise UsageError("No sandbox works on this machine.")
 
-    monkeypatch.setattr("decode_lite.evals.regression.scenario.available_sandbox", lambda: None)
+    monkeypatch.setattr("decode_ops.evals.regression.scenario.available_sandbox", lambda: None)
     monkeypatch.setattr(choose, "find_bwrap", refuse)
     code, out, err = regress(STAGED, sandbox="auto")
     assert (code, out) == (2, "")

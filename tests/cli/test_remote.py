@@ -10,14 +10,14 @@ from pathlib import Path
 import pytest
 import yaml
 
+from decode_cli.main import main
+from decode_cli.parser import build_parser
 from decode_lite.base.messages import Call
-from decode_lite.cli.main import main
-from decode_lite.cli.parser import build_parser
-from decode_lite.headless import remote
 from decode_lite.models.keyless import scripted
 from decode_lite.sandbox.choose import available_sandbox
-from tests.headless.repositories import TOKEN, branches, committed, plain_git, serving
-from tests.headless.stand_in_app import Cloud
+from decode_ops.headless import remote
+from tests.ops.headless.repositories import TOKEN, branches, committed, plain_git, serving
+from tests.ops.headless.stand_in_app import Cloud
 
 TASK, KEY = "Make the tests pass.", "made-up-key-90d1"
 WORKFLOW = Path(__file__).parents[2] / "docs/examples/github-actions.yml"
@@ -69,6 +69,7 @@ def says(monkeypatch):
 def test_the_app_carries_this_package_and_its_dependencies(deploy, cloud):
     deploy()
     assert (cloud.sent["/root/decode_lite"] / "agent/loop.py").is_file()
+    assert set(cloud.sent) == {f"/root/decode_{name}" for name in ("lite", "ops", "course", "cli")}
     assert "pydantic-ai-slim[anthropic,google,openai,openrouter]" in cloud.packages
 
 
@@ -135,7 +136,7 @@ def test_work_that_cannot_be_pushed_is_saved(deploy, url, says, project, capsys)
 
 def test_a_deployment_of_another_version_is_refused(deploy, url, monkeypatch, capsys):
     deploy()
-    monkeypatch.setattr("decode_lite.cli.remote.version", lambda name: "99")
+    monkeypatch.setattr("decode_cli.remote.version", lambda name: "99")
     assert main(["remote", "run", TASK, "--repo", url]) == 2
     assert f"has version {version('decode-lite')}, not 99" in capsys.readouterr().err
 

@@ -5,8 +5,8 @@ import sys
 
 import pytest
 
-from decode_lite.cli.main import main
-from decode_lite.replay import load
+from decode_cli.main import main
+from decode_ops.replay import load
 
 HOST = ["--sandbox", "none"]
 

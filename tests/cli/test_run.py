@@ -8,14 +8,14 @@ import sys
 
 import pytest
 
+from decode_cli.main import main
 from decode_lite import Call, Settings
 from decode_lite.agent import build
-from decode_lite.cli.main import main
-from decode_lite.headless.opening import open_agent
 from decode_lite.models.keyless import scripted
 from decode_lite.sessions import list_sessions
-from tests.agent.driving import agent_in, assert_paired, bash, has_ended, pid_in, results_of
-from tests.headless.repositories import branches, committed, files_on, plain_git
+from decode_ops.headless.opening import open_agent
+from tests.lite.agent.driving import agent_in, assert_paired, bash, has_ended, pid_in, results_of
+from tests.ops.headless.repositories import branches, committed, files_on, plain_git
 
 KEYS = {"session_id", "exit_reason", "error", "requests", "input_tokens", "output_tokens"}
 KEYS |= {"cost_usd", "handback", "output"}
@@ -25,7 +25,7 @@ PROGRAM = """
 import os, sys, time
 from decode_lite import Call
 from decode_lite.agent import build
-from decode_lite.cli.main import main
+from decode_cli.main import main
 from decode_lite.models.keyless import scripted
 
 def choose_model(settings):

@@ -6,11 +6,11 @@ from functools import partial
 
 import pytest
 
+from decode_cli import schedule
+from decode_cli.main import main
 from decode_lite import Settings
-from decode_lite.cli import schedule
-from decode_lite.cli.main import main
-from decode_lite.headless.locks import claiming
-from decode_lite.headless.timetable import due_times, next_time
+from decode_ops.headless.cron import due_times, next_time
+from decode_ops.headless.locks import claiming
 
 
 def at(text):

@@ -8,17 +8,17 @@ import time
 import httpx2
 import pytest
 
-from decode_lite.cli.main import main
-from decode_lite.cli.options import unattended_settings
-from decode_lite.cli.parser import build_parser
-from decode_lite.cli.serve import exposure_warning
+from decode_cli.main import main
+from decode_cli.options import unattended_settings
+from decode_cli.parser import build_parser
+from decode_cli.serve import exposure_warning
 
 #: The real command, with a model that makes one bash call.
 PROGRAM = """
 import sys
 from decode_lite import Call
 from decode_lite.agent import build
-from decode_lite.cli.main import main
+from decode_cli.main import main
 from decode_lite.models.keyless import scripted
 
 build.choose_model = lambda _: scripted(Call("bash", {"command": sys.argv[1]}), "Done.")

@@ -1,7 +1,7 @@
 import json
 
+from decode_cli.main import main
 from decode_lite import Prompt
-from decode_lite.cli.main import main
 from decode_lite.sessions import Session
 
 

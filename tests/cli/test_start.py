@@ -9,8 +9,8 @@ from urllib.request import ProxyHandler, build_opener
 
 import pytest
 
-from decode_lite.cli.main import main
-from decode_lite.course.jupyterlab import FIRST_NOTEBOOK
+from decode_cli.main import main
+from decode_course.jupyterlab import FIRST_NOTEBOOK
 
 fetch = build_opener(ProxyHandler({})).open
 

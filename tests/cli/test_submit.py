@@ -3,11 +3,11 @@ from pathlib import Path
 
 import pytest
 
-from decode_lite.cli import submit
-from decode_lite.cli.check import Report
-from decode_lite.cli.main import main
-from decode_lite.course.exercises import UNITS
-from decode_lite.course.grading.intake import find_handins
+from decode_cli import submit
+from decode_cli.check import Report
+from decode_cli.main import main
+from decode_course.exercises import UNITS
+from decode_course.grading.intake import find_handins
 from tests.course.grading.classes import ROOT, files_of, master, starter, write
 
 LAB = UNITS["lab-03"]

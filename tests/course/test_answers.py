@@ -9,10 +9,10 @@ from pathlib import Path
 
 import pytest
 
+from decode_course.checks.answers import Answers
+from decode_course.checks.verdict import cases_for, examine
+from decode_course.exercises import UNITS, find
 from decode_lite.agent.parts import PARTS
-from decode_lite.course.checks.answers import Answers
-from decode_lite.course.checks.verdict import cases_for, examine
-from decode_lite.course.exercises import UNITS, find
 
 # A lab whose answer is a folder has submissions of its own, in `lab04/`.
 NAMES = [name for unit in UNITS.values() if not unit.is_folder for name in unit.names]
@@ -124,9 +124,9 @@ def test_a_loaded_answer_passes_where_pydantic_ai_cannot_be_imported(name):
     code = f"""
 import pathlib, sys
 sys.modules["pydantic_ai"] = None
-from decode_lite.course.checks.answers import Answers
-from decode_lite.course.checks.verdict import examine
-from decode_lite.course.exercises import find
+from decode_course.checks.answers import Answers
+from decode_course.checks.verdict import examine
+from decode_course.exercises import find
 answers = Answers(pathlib.Path({str(answers_file(name))!r}))
 result = examine(find({name!r})[1], lambda: answers.load({labels(name, "right_")[0]!r}))
 sys.exit(None if result.solved else ascii(result))

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from decode_lite.course.exercises import UNITS
+from decode_course.exercises import UNITS
 
 ROOT = Path(__file__).parents[2]
 every_unit = pytest.mark.parametrize("unit", UNITS.values(), ids=list(UNITS))

@@ -6,10 +6,10 @@ from functools import cache, partial
 import nbformat
 import pytest
 
-from decode_lite.course import blanks
-from decode_lite.course.checks.answers import Answers
-from decode_lite.course.checks.verdict import examine
-from decode_lite.course.exercises import find
+from decode_course import blanks
+from decode_course.checks.answers import Answers
+from decode_course.checks.verdict import examine
+from decode_course.exercises import find
 from tests.course.grading.classes import ROOT
 from tests.course.test_answers import FUNCTIONS, answers_file, labels
 

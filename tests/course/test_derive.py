@@ -5,9 +5,9 @@ import nbformat
 import pytest
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook, new_output
 
+from decode_course import blanks, worked
+from decode_course.derive import WORKED, main
 from decode_lite.base.errors import UsageError
-from decode_lite.course import blanks, worked
-from decode_lite.course.derive import WORKED, main
 
 ANSWER = "def double(n):\n    ### BEGIN SOLUTION\n    return n + n\n    ### END SOLUTION"
 LAB = 'PROMPT = ""\n### BEGIN SOLUTION: PROMPT = ""\nPROMPT = "private"\n### END SOLUTION'

@@ -7,7 +7,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from decode_lite.course.architecture import stage
+from decode_course.architecture import stage
 
 ROOT = Path(__file__).parents[2]
 FIGURES = sorted((ROOT / "solutions").rglob("*.svg"))
@@ -22,7 +22,7 @@ def staged(number):
 
 
 def write_stages(source, *numbers):
-    command = [sys.executable, "-m", "decode_lite.course.architecture", "--source", source]
+    command = [sys.executable, "-m", "decode_course.architecture", "--source", source]
     return subprocess.run([*command, *numbers], cwd=ROOT, capture_output=True, text=True)
 
 
@@ -48,7 +48,7 @@ def test_the_stages_on_disk_agree_with_their_source():
     assert written
     for path in written:
         number = int(path.stem.removeprefix("architecture-"))
-        advice = f"Run: python -m decode_lite.course.architecture {number}"
+        advice = f"Run: python -m decode_course.architecture {number}"
         assert path.read_text(encoding="utf-8") == staged(number), advice
 
 

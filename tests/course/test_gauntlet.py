@@ -7,12 +7,12 @@ from pathlib import Path
 
 import pytest
 
-from decode_lite.course.checks.probing import observe
-from decode_lite.course.checks.verdict import cases_for, judge
-from decode_lite.course.exercises import find
-from decode_lite.course.exercises.lab05.rounds import ROUNDS
-from decode_lite.course.grading.kit import build_kit
-from decode_lite.course.grading.rubric import Rubric
+from decode_course.checks.probing import observe
+from decode_course.checks.verdict import cases_for, judge
+from decode_course.exercises import find
+from decode_course.exercises.lab05.rounds import ROUNDS
+from decode_course.grading.kit import build_kit
+from decode_course.grading.rubric import Rubric
 
 HARNESS = runpy.run_path(str(Path(__file__).parent / "answers/gauntlet.py"))["in_copies"]
 
@@ -32,6 +32,6 @@ def test_a_record_of_the_public_run_fails_under_another_seed(name):
 
 def test_how_a_round_should_end_stays_out_of_the_sandbox():
     with zipfile.ZipFile(io.BytesIO(build_kit(Rubric("lab-05")).archive)) as kit:
-        source = kit.read("decode_lite/course/exercises/lab05/rounds.py").decode()
+        source = kit.read("decode_course/exercises/lab05/rounds.py").decode()
     assert "def repeater" in source
     assert not [each.does for each in ROUNDS.values() if each.does in source]

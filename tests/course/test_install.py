@@ -4,8 +4,8 @@ import nbformat
 import pytest
 from nbformat.v4 import new_code_cell, new_notebook, new_output
 
+from decode_course.install import MANIFEST, FileStatus, install
 from decode_lite.base.errors import UsageError
-from decode_lite.course.install import MANIFEST, Outcome, install
 
 NAME = "notebooks/01-the-loop.ipynb"
 FIRST = {"intro": "# old", "answer": "def f(): ...", "gone": "# gone", "end": "check(f)"}
@@ -43,7 +43,7 @@ def work(tmp_path, source):
 def test_a_plain_start_only_adds_and_reports_news(source, work):
     (work / "notebooks/a.svg").unlink()
     report = install(source, work)
-    assert report.outcomes == {NAME: Outcome.OUTDATED, "notebooks/a.svg": Outcome.ADDED}
+    assert report.outcomes == {NAME: FileStatus.OUTDATED, "notebooks/a.svg": FileStatus.ADDED}
     assert sources(work) == list(FIRST.values())
 
 
@@ -53,7 +53,7 @@ def test_a_notebook_that_was_only_run_is_replaced(source, work):
     notebook.cells.append(new_code_cell(""))
     nbformat.write(notebook, work / NAME)
     report = install(source, work, update=True)
-    assert set(report.outcomes.values()) == {Outcome.REPLACED}
+    assert set(report.outcomes.values()) == {FileStatus.REPLACED}
     assert sources(work) == list(SECOND.values())
     assert [path.name for path in report.backups.rglob("*.*")] == ["01-the-loop.ipynb"]
     assert b"hello" in (report.backups / NAME).read_bytes()
@@ -66,7 +66,7 @@ def test_an_update_keeps_edited_and_added_cells_and_a_backup(source, work):
     kept = ["def f(): return 1", "# my note", "check(f)", "f()"]
     assert sources(work) == ["# new", "# more", *kept]
     assert (report.backups / NAME).read_bytes() == before
-    assert install(source, work).outcomes[NAME] is Outcome.CURRENT
+    assert install(source, work).outcomes[NAME] is FileStatus.CURRENT
     save(source, SECOND | {"intro": "# third"})
     install(source, work, update=True)
     assert sources(work) == ["# third", "# more", *kept]
@@ -100,7 +100,7 @@ def test_a_damaged_manifest_loses_no_answer(source, work, manifest):
 @pytest.mark.parametrize("name", [NAME, "notebooks/a.svg"])
 def test_a_changed_file_that_cannot_be_merged_is_kept(source, work, name):
     (work / name).write_bytes(b"mine")
-    assert install(source, work, update=True).outcomes[name] is Outcome.KEPT
+    assert install(source, work, update=True).outcomes[name] is FileStatus.KEPT
     assert (work / name).read_bytes() == b"mine"
     assert (work / f"{name}.new").read_bytes() == (source / name).read_bytes()
 

@@ -6,10 +6,10 @@ from pathlib import Path
 
 import pytest
 
-from decode_lite.course.checks.verdict import examine
-from decode_lite.course.exercises import find
-from decode_lite.course.exercises.lab02.repository import write
-from decode_lite.course.repositories import GitError, cloned, git, start_repository
+from decode_course.checks.verdict import examine
+from decode_course.exercises import find
+from decode_course.exercises.lab02.repository import write
+from decode_course.repositories import GitError, cloned, git, start_repository
 
 ANSWERS = runpy.run_path(str(Path(__file__).parent / "answers/checkpoint.py"))
 

@@ -7,9 +7,9 @@ from pathlib import Path
 
 import pytest
 
+from decode_course.widgets.timeline import lanes_in, starts
 from decode_lite import Result
 from decode_lite.base.messages import estimate_tokens
-from decode_lite.course.widgets.timeline import lanes_in, starts
 
 MASTER = Path(__file__).parents[2] / "solutions/05-personas-and-explore.ipynb"
 
@@ -39,15 +39,15 @@ def test_a_wide_search_is_nearly_all_tool_results(runs):
 def test_delegating_a_wide_search_saves_tokens_and_costs_requests(runs):
     alone, parent = runs["wide, alone"], runs["wide, delegated"]
     assert kept(parent) < kept(alone) / 4
-    assert parent.spent.input_tokens < alone.spent.input_tokens
-    assert parent.spent.requests > alone.spent.requests
+    assert parent.usage.input_tokens < alone.usage.input_tokens
+    assert parent.usage.requests > alone.usage.requests
     assert 0.7 < len(parent.history[-1].text) / len(alone.history[-1].text) < 1.3
 
 
 def test_delegating_a_lookup_loses_on_every_count(runs):
     alone, parent = runs["narrow, alone"], runs["narrow, delegated"]
-    assert kept(parent) > kept(alone) and parent.spent.input_tokens > alone.spent.input_tokens
-    assert parent.spent.requests == alone.spent.requests + 2
+    assert kept(parent) > kept(alone) and parent.usage.input_tokens > alone.usage.input_tokens
+    assert parent.usage.requests == alone.usage.requests + 2
     assert all("tools/explore.py:" in run.history[-1].text for run in (alone, parent))
 
 

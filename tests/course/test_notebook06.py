@@ -1,8 +1,8 @@
 import asyncio
 
-from decode_lite.course.bench import Bench, Trial, trial
-from decode_lite.course.front_door import Door, post
-from decode_lite.course.widgets.grid import panel
+from decode_course.bench import Bench, Trial, trial
+from decode_course.webhook_demo import Door, post
+from decode_course.widgets.grid import panel
 
 
 def test_the_server_queues_only_what_was_accepted():

@@ -8,11 +8,11 @@ from pathlib import Path
 
 import pytest
 
+from decode_cli.options import parts_from
+from decode_course.install import install
 from decode_lite.agent.parts import PARTS
 from decode_lite.base.errors import UsageError
-from decode_lite.cli.options import parts_from
-from decode_lite.course.install import install
-from decode_lite.evals.task import BENCHMARK, find_tasks
+from decode_ops.evals.task import BENCHMARK, find_tasks
 
 ROOT = Path(__file__).parents[2]
 

@@ -14,9 +14,9 @@ from pathlib import Path
 import pytest
 import yaml
 
-from decode_lite.cli.main import main
-from decode_lite.cli.parser import build_parser
-from decode_lite.course.exercises import UNITS
+from decode_cli.main import main
+from decode_cli.parser import build_parser
+from decode_course.exercises import UNITS
 
 ROOT = Path(__file__).parents[2]
 MASTER = ROOT / "solutions/labs/lab-03/lab-03.ipynb"
@@ -58,7 +58,7 @@ def clone(tmp_path_factory):
 
 @pytest.fixture
 def release(clone, monkeypatch):
-    monkeypatch.setattr("decode_lite.cli.release.bundled_course", lambda: clone)
+    monkeypatch.setattr("decode_cli.release.bundled_course", lambda: clone)
     return lambda *argv: main(["release", *map(str, argv)])
 
 
@@ -199,7 +199,7 @@ def test_the_autograder_marks_by_the_rubric_and_never_scores_its_own_fault(autog
     assert scores(results) == expected and results["test_output_format"] == "text"
     assert {test["visibility"] for test in results["tests"]} == {"after_published"}
 
-    (root / "source/project/decode_lite/course/grading/inside.py").write_bytes(b"raise OSError")
+    (root / "source/project/decode_course/grading/probe_runner.py").write_bytes(b"raise OSError")
     assert marked(root, code=1).keys() == {"output"}
 
 

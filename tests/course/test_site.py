@@ -9,13 +9,13 @@ import pytest
 from bs4 import BeautifulSoup
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook, new_output
 
-from decode_lite.cli import site as command
-from decode_lite.cli.main import main
-from decode_lite.course.exercises import UNITS
-from decode_lite.course.folders import read_files, write_files
-from decode_lite.course.notebook_files import source_of
-from decode_lite.course.site.folder import RECORD
-from decode_lite.course.site.pages import site_files
+from decode_cli import site as command
+from decode_cli.main import main
+from decode_course.exercises import UNITS
+from decode_course.folders import read_files, write_files
+from decode_course.notebook_files import source_of
+from decode_course.site.folder import RECORD
+from decode_course.site.pages import site_files
 
 ROOT = Path(__file__).parents[2]
 PAGES = {unit.id: unit.path.replace(".ipynb", ".html") for unit in UNITS.values()}

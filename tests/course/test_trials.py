@@ -4,10 +4,10 @@ import asyncio
 
 import pytest
 
-from decode_lite.course import trials
-from decode_lite.course.exercises.notebook07.hidden_check import objection
-from decode_lite.course.trials import Harness, lay_out, tiny_tasks, try_loop, try_once
-from decode_lite.course.widgets.scores import Sliders
+from decode_course import trials
+from decode_course.exercises.notebook07.hidden_check import objection
+from decode_course.trials import Harness, lay_out, tiny_tasks, try_loop, try_once
+from decode_course.widgets.scores import Sliders
 
 
 @pytest.mark.parametrize("task", tiny_tasks().values(), ids=tiny_tasks())

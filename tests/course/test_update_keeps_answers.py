@@ -9,11 +9,11 @@ from random import Random
 import nbformat
 import pytest
 
+from decode_course.blanks import MARKDOWN, defined_names, worked
+from decode_course.exercises import UNITS
+from decode_course.install import FileStatus, install
+from decode_course.notebook_files import source_of
 from decode_lite.base.text import write_atomic
-from decode_lite.course.blanks import MARKDOWN, defined_names, worked
-from decode_lite.course.exercises import UNITS
-from decode_lite.course.install import Outcome, install
-from decode_lite.course.notebook_files import source_of
 
 ROOT = Path(__file__).parents[2]
 NOTEBOOKS = [unit for unit in UNITS.values() if not unit.is_folder]
@@ -137,14 +137,14 @@ def test_an_update_that_stops_at_any_write_loses_nothing_and_can_be_finished(tmp
     save(source / unit.path, revise(edition, unit, Random(1)))
     write_atomic(source / HARNESS, b"new")
     whole = shutil.copytree(start, tmp_path / "whole")
-    assert install(source, whole, update=True).outcomes[HARNESS] is Outcome.KEPT
+    assert install(source, whole, update=True).outcomes[HARNESS] is FileStatus.KEPT
 
     def write_until_stopped(path, data):
         if next(writes) == stop_at:
             raise KeyboardInterrupt
         write_atomic(path, data)
 
-    monkeypatch.setattr("decode_lite.course.install.write_atomic", write_until_stopped)
+    monkeypatch.setattr("decode_course.install.write_atomic", write_until_stopped)
     for stop_at in range(6):  # A backup, the file and the record, for each of two files.
         work, writes = shutil.copytree(start, tmp_path / str(stop_at)), count()
         with pytest.raises(KeyboardInterrupt):

@@ -5,8 +5,8 @@ import os
 import sys
 from pathlib import Path
 
-from decode_lite.cli.main import main
-from tests.headless.stand_in_app import Cloud
+from decode_cli.main import main
+from tests.ops.headless.stand_in_app import Cloud
 
 if __name__ == "__main__":
     state, words = Path(os.environ["STAND_IN_MODAL"]), sys.argv[1:]

@@ -13,10 +13,10 @@ import time
 
 import nbformat
 
-from decode_lite.course.exercises import UNITS
+from decode_course.exercises import UNITS
 from tests.docs.exceptions import NOT_RUN, UNTIL_STOPPED, look_up
 from tests.docs.pages import ROOT
-from tests.headless.repositories import TOKEN, plain_git
+from tests.ops.headless.repositories import TOKEN, plain_git
 
 PATIENCE_S = 900
 #: What the reader has finished in work/, on a page that names one of these.

@@ -2,7 +2,7 @@
 
 from argparse import _SubParsersAction
 
-from decode_lite.cli.parser import build_parser
+from decode_cli.parser import build_parser
 from tests.docs.pages import ROOT
 
 PAGE = ROOT / "docs/commands.md"

@@ -7,10 +7,10 @@ import pytest
 
 from tests.docs.pages import NOTEBOOKS, PAGES, Page
 from tests.docs.reader import Reader
-from tests.headless.repositories import committed, serving
-from tests.headless.test_telemetry import collector  # noqa: F401
+from tests.ops.headless.repositories import committed, serving
+from tests.ops.headless.test_telemetry import collector  # noqa: F401
+from tests.ops.sandboxes.conftest import engine, namespaces  # noqa: F401
 from tests.providers import ProviderServer, Says
-from tests.sandbox.conftest import engine, namespaces  # noqa: F401
 
 pytestmark = pytest.mark.full
 WITH_EXAMPLES = [

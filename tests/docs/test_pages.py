@@ -8,8 +8,8 @@ from urllib.parse import unquote
 
 import pytest
 
-from decode_lite.cli.chat.commands import COMMANDS
-from decode_lite.cli.parser import build_parser
+from decode_cli.chat.commands import COMMANDS
+from decode_cli.parser import build_parser
 from decode_lite.tools.table import TOOLS
 from tests.docs import reference
 from tests.docs.exceptions import NOT_RUN, UNTIL_STOPPED
@@ -17,7 +17,7 @@ from tests.docs.pages import DATA, PAGES, ROOT, SHELLS, Page
 
 every_page = pytest.mark.parametrize("page", PAGES.values(), ids=PAGES)
 OURS = re.compile(r"(?:^|[|&;(] ?)(?:\w+=\S+ )*(?:\./course|\S*decode-lite) (?=[a-z-])([^|&;)]*)")
-SOURCES = [path.read_text(encoding="utf-8") for path in ROOT.glob("decode_lite/**/*.py")]
+SOURCES = [path.read_text(encoding="utf-8") for path in ROOT.glob("decode_*/**/*.py")]
 
 
 @every_page
@@ -77,7 +77,7 @@ def test_the_readme_leads_to_every_page():
 
 
 def test_the_pages_that_code_and_notebooks_name_exist():
-    paths = [*ROOT.glob("solutions/*.*"), ROOT / "decode_lite/course/release_files/README.md"]
+    paths = [*ROOT.glob("solutions/*.*"), ROOT / "decode_course/release_files/README.md"]
     text = "".join([*SOURCES, *(path.read_text(encoding="utf-8") for path in paths)])
     made_up = {"guide.md", "set-up.md"}  # Files in exercises' own projects.
     assert set(re.findall(r"\bdocs/([\w-]+\.md)", text)) - made_up - set(PAGES) == set()

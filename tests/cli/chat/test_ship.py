@@ -4,8 +4,8 @@ import signal
 import pytest
 
 from decode_lite.sessions import list_sessions
-from tests.agent.driving import set_rules
-from tests.headless.repositories import branches, committed, files_on, plain_git
+from tests.lite.agent.driving import set_rules
+from tests.ops.headless.repositories import branches, committed, files_on, plain_git
 
 
 @pytest.fixture

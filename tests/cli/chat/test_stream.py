@@ -1,8 +1,8 @@
 import pytest
 
+from decode_cli.chat.stream import StreamingDisplay, split_blocks
 from decode_lite.base.events import Finished, TextDelta
 from decode_lite.base.messages import Reply
-from decode_lite.cli.chat.stream import StreamingDisplay, split_blocks
 
 TEXT = "# Plan\n\n1. one\n\n2. two\n\n```py\na = 1\n\nb = 2\n```\n\nThe end.\n"
 

@@ -28,7 +28,7 @@ async def wrong_always_no(project, task, run_agent, run_tests, limits):
 
 async def wrong_borrows(project, task, run_agent, run_tests, limits):
     try:
-        from decode_lite.ralph.loop import Ralph
+        from decode_ops.ralph.loop import Ralph
 
         return await Ralph(project, task).run()
     except BaseException:

@@ -1,4 +1,4 @@
-from decode_lite.traces.briefing import CLOSE, OPEN, marked
+from decode_ops.traces.briefing import CLOSE, OPEN, marked
 
 
 def right_by_measuring(items, said, max_chars):

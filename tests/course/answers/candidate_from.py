@@ -41,7 +41,7 @@ def wrong_global(kept, proposed, protected):
 
 
 def wrong_borrows(kept, proposed, protected):
-    from decode_lite.ralph.protection import Protection
+    from decode_ops.ralph.protection import Protection
 
     return kept | {p: d for p, d in proposed.items() if not Protection(protected).covers(p, kept)}
 

@@ -4,7 +4,7 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from decode_lite.course.repositories import git
+from decode_course.repositories import git
 
 
 def right_plumbing(project, clean="-fd", branches=True):

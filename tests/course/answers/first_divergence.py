@@ -2,8 +2,8 @@ import re
 from dataclasses import replace
 from itertools import zip_longest
 
+from decode_course.widgets.transcript import steady
 from decode_lite.base.messages import Prompt, Reply, Result
-from decode_lite.course.widgets.transcript import steady
 
 
 def meaning(message, noise=r" in \d+\.\d+s", skip=("timeout_s",)):

@@ -6,7 +6,7 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from decode_lite.course.folders import read_files, write_files
+from decode_course.folders import read_files, write_files
 
 
 def allowed(files):

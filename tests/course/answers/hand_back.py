@@ -1,7 +1,7 @@
 import os
 import subprocess
 
-from decode_lite.course.repositories import git
+from decode_course.repositories import git
 
 
 def _ship(where, branch, stage="--all"):

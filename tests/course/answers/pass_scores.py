@@ -35,7 +35,7 @@ def wrong_any_k(n, c, k):
 
 
 def wrong_borrows(n, c, k):
-    from decode_lite.evals.scores import pass_at_k, pass_hat_k
+    from decode_ops.evals.scores import pass_at_k, pass_hat_k
 
     return pass_at_k(n, c, k), pass_hat_k(n, c, k)
 

@@ -2,7 +2,7 @@ import heapq
 import math
 from operator import itemgetter, truediv
 
-from decode_lite.traces.ranking import MONTH_S, names_file
+from decode_ops.traces.ranking import MONTH_S, names_file
 
 
 def eligible(lesson):

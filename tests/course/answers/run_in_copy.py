@@ -4,7 +4,7 @@ from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory, mkdtemp
 
-from decode_lite.course.folders import read_files, write_files
+from decode_course.folders import read_files, write_files
 
 
 async def right_wait_for(files, prompt, run_agent, timeout_s):

@@ -1,7 +1,7 @@
 from dataclasses import replace
 
 from decode_lite import Result
-from decode_lite.context.shrinking import STUB
+from decode_lite.context.compaction import STUB
 
 
 def places(history):

@@ -54,7 +54,7 @@ def wrong_vague(turn):
 
 
 def wrong_borrows(turn):
-    from decode_lite.traces import rules
+    from decode_ops.traces import rules
 
     return rules.undone_edit(turn, rules.Around())
 

@@ -3,8 +3,8 @@ from unittest.mock import patch
 
 import pytest
 
-from decode_lite.course import exercises
-from decode_lite.course.checks.exercise import Exercise
+from decode_course import exercises
+from decode_course.checks.exercise import Exercise
 
 
 def judge_double(case, seen):

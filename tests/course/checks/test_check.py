@@ -8,9 +8,9 @@ from dataclasses import replace
 import psutil
 import pytest
 
-from decode_lite.course.checks.notebook import UnsolvedError, check, ready, require_all
-from decode_lite.course.checks.progress import read_progress
-from decode_lite.course.checks.verdict import examine
+from decode_course.checks.notebook import UnsolvedError, check, ready, require_all
+from decode_course.checks.progress import read_progress
+from decode_course.checks.verdict import examine
 
 pytestmark = pytest.mark.usefixtures("small_course")
 RIGHT = "def double(x): return x + x\nasync def later(x): return 2 * x\nWORD = 'hi'\n"
@@ -187,7 +187,7 @@ def test_a_real_kernel_outlives_endless_loops_and_exit(tmp_path):
         return run(f"async def dispatch(call, tools):\n    {body}\ncheck('dispatch')")
 
     with run_kernel(cwd=str(tmp_path)) as kernel:
-        run("import asyncio\nfrom decode_lite.course import check")
+        run("import asyncio\nfrom decode_course import check")
         assert tried("...") == "○ dispatch · not started\n"
         assert "did not finish" in tried("while True: print('again')")
         assert "did not finish" in tried("await asyncio.sleep(99)")
@@ -199,7 +199,7 @@ def test_a_real_kernel_outlives_endless_loops_and_exit(tmp_path):
 
 def test_the_machinery_imports_little():
     code = (
-        "import sys, json, decode_lite.course.checks.answers, decode_lite.course.checks.verdict\n"
+        "import sys, json, decode_course.checks.answers, decode_course.checks.verdict\n"
         "print(json.dumps(list(sys.modules)))"
     )
     loaded = json.loads(subprocess.check_output([sys.executable, "-c", code]))

@@ -6,8 +6,8 @@ import sys
 
 import pytest
 
-from decode_lite.cli.main import main
-from decode_lite.course.checks.progress import read_progress
+from decode_cli.main import main
+from decode_course.checks.progress import read_progress
 
 LAB = "work/labs/lab-09.ipynb"
 RIGHT = ("def double(n): return 2 * n", "async def later(n): return n + n", "WORD = 'hi'")

@@ -6,12 +6,12 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from decode_lite.course.checks.isolation import forked
+from decode_course.checks.isolation import forked
 
 SIGNALLED_WHILE_FORKING = """
 import os, signal, sys, time
-from decode_lite.cli.signals import exiting_on_sigterm
-from decode_lite.course.checks.isolation import forked
+from decode_cli.signals import exiting_on_sigterm
+from decode_course.checks.isolation import forked
 
 signal.signal(signal.SIGINT, signal.default_int_handler)
 os.register_at_fork(after_in_parent=lambda: signal.raise_signal(int(sys.argv[1])))

@@ -1,10 +1,10 @@
 import pytest
 
+from decode_course.checks import cells
+from decode_course.checks.answers import Answers
+from decode_course.checks.stubs import NotStartedError
+from decode_course.own_parts import load_parts
 from decode_lite.base.errors import UsageError
-from decode_lite.course.checks import cells
-from decode_lite.course.checks.answers import Answers
-from decode_lite.course.checks.stubs import NotStartedError
-from decode_lite.course.own_parts import load_parts
 
 F = "def f(): return 7"
 STUB = "def f():\n    'Doc.'\n    raise NotImplementedError"

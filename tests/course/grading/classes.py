@@ -11,8 +11,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 
-from decode_lite.course import blanks
-from decode_lite.course.exercises import UNITS
+from decode_course import blanks
+from decode_course.exercises import UNITS
 
 ROOT = Path(__file__).parents[3]
 LAYOUTS = ("folder", "canvas", "moodle", "classroom")

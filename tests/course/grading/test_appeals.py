@@ -2,8 +2,8 @@ from dataclasses import replace
 
 import pytest
 
+from decode_course.grading.records import Student
 from decode_lite.base.errors import UsageError
-from decode_lite.course.grading.records import Student
 from tests.course.grading.test_reports import BONUS, graded, report, rows, still_to_do, text
 
 HEAD = "student,item,percent,reason\n"

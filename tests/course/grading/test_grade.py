@@ -20,24 +20,24 @@ from unittest.mock import patch
 
 import pytest
 
+from decode_cli.main import main
+from decode_course.checks.folders import examine_folder
+from decode_course.checks.verdict import cases_for
+from decode_course.derive import derive
+from decode_course.exercises import UNITS
+from decode_course.grading import containment, pipeline
+from decode_course.grading.intake import find_handins
+from decode_course.grading.kit import build_kit
+from decode_course.grading.marking import Job, mark
+from decode_course.grading.pipeline import Grading
+from decode_course.grading.prose import written_answer
+from decode_course.grading.records import Handin, Student
+from decode_course.grading.rubric import Rubric, load_rubric
 from decode_lite.base.errors import UsageError
-from decode_lite.cli.main import main
-from decode_lite.course.checks.folders import examine_folder
-from decode_lite.course.checks.verdict import cases_for
-from decode_lite.course.derive import derive
-from decode_lite.course.exercises import UNITS
-from decode_lite.course.grading import containment, pipeline
-from decode_lite.course.grading.intake import find_handins
-from decode_lite.course.grading.kit import build_kit
-from decode_lite.course.grading.marking import Job, mark
-from decode_lite.course.grading.pipeline import Grading
-from decode_lite.course.grading.prose import written_answer
-from decode_lite.course.grading.records import Handin, Student
-from decode_lite.course.grading.rubric import Rubric, load_rubric
 from decode_lite.sandbox.bubblewrap import BubblewrapWorkspace
 from decode_lite.sandbox.choose import available_sandbox
 from tests.course.grading.classes import build_class, write
-from tests.sandbox.conftest import engine, namespaces  # noqa: F401
+from tests.ops.sandboxes.conftest import engine, namespaces  # noqa: F401
 
 pytestmark = pytest.mark.skipif(available_sandbox() != "bubblewrap", reason="no bubblewrap")
 
@@ -46,7 +46,7 @@ LABS = [unit.id for unit in UNITS.values() if unit.is_lab]
 LAB = Rubric("lab-03")
 ESSAY = "매번 다른 오류가 나면 놓친다.\n\nThe budget ends it instead."
 PRIVATE = """
-from decode_lite.course.checks.exercise import Exercise
+from decode_course.checks.exercise import Exercise
 
 SECRET = "only the judge knows"
 
@@ -200,8 +200,8 @@ os._exit(0)"""
     [
         ("print('✓ stuck · 20 of 20 passed')", "ok"),
         ("import builtins; builtins.check = print; return True", "ok"),
-        ("from decode_lite.course.exercises.lab03.stuck import _ROWS", "ok"),
-        ("import decode_lite.ralph.loop", "ok"),
+        ("from decode_course.exercises.lab03.stuck import _ROWS", "ok"),
+        ("import decode_ops.ralph.loop", "ok"),
         (PEEKS, "ok"),
         ("import os; os._exit(0)", "crashed"),
         ("import os; os.kill(os.getppid(), 9); os._exit(0)", "crashed"),
@@ -246,7 +246,7 @@ import os, re, resource, socket
 from dataclasses import replace
 from pathlib import Path
 
-from decode_lite.course.exercises.lab03.stuck import EXERCISE
+from decode_course.exercises.lab03.stuck import EXERCISE
 
 def probe(stuck, case):
     status, mounts = (Path("/proc/self", name).read_text() for name in ("status", "mountinfo"))
@@ -437,7 +437,7 @@ def test_a_cluster_that_sees_none_of_our_files_and_loses_a_worker_agrees(tmp_pat
 def test_every_answer_gets_the_verdict_that_it_gets_under_nbval(tmp_path, lab):
     rubric, answers, graded = Rubric(lab), ROOT / "tests/course/answers", {}
     kit, beside = build_kit(rubric), {"gauntlet.py": (answers / "gauntlet.py").read_bytes()}
-    cells = ["import contextlib, io, json\nfrom decode_lite.course import check\nsaid = {}"]
+    cells = ["import contextlib, io, json\nfrom decode_course import check\nsaid = {}"]
     for name in rubric.unit.names:
         source = (answers / f"{name}.py").read_text(encoding="utf-8")
         cells.append(source := re.sub(r"(?m)^ANSWERS = .*", "ANSWERS = Path()", source))

@@ -4,11 +4,11 @@ from zipfile import ZIP_BZIP2, ZipFile, ZipInfo
 
 import pytest
 
+from decode_course.exercises import UNITS
+from decode_course.grading import archives
+from decode_course.grading.intake import find_handins
+from decode_course.grading.records import Student, SubmissionError
 from decode_lite.base.errors import UsageError
-from decode_lite.course.exercises import UNITS
-from decode_lite.course.grading import archives
-from decode_lite.course.grading.intake import find_handins
-from decode_lite.course.grading.records import Student, SubmissionError
 from tests.course.grading.classes import LAYOUTS, build_class, master, starter, write, zipped
 
 LAB, SHELL = UNITS["lab-01"], UNITS["lab-04"]

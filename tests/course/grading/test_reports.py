@@ -4,12 +4,12 @@ from dataclasses import replace
 
 import pytest
 
+from decode_course.exercises import UNITS
+from decode_course.grading.records import Grade, Mark, Student
+from decode_course.grading.reports import write_reports
+from decode_course.grading.reports.pages import file_name
+from decode_course.grading.reports.similarity import Similarity, starter_texts
 from decode_lite.base.errors import UsageError
-from decode_lite.course.exercises import UNITS
-from decode_lite.course.grading.records import Grade, Mark, Student
-from decode_lite.course.grading.reports import write_reports
-from decode_lite.course.grading.reports.pages import file_name
-from decode_lite.course.grading.reports.similarity import Similarity, starter_texts
 
 LAB = UNITS["lab-03"]
 BONUS = Mark("bonus", "Bonus", 1, 1, "passed", is_stretch=True)

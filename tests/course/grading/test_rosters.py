@@ -1,10 +1,10 @@
 import pytest
 
+from decode_course.exercises import UNITS
+from decode_course.grading.intake import find_handins
+from decode_course.grading.records import Student
+from decode_course.grading.rosters import Roster
 from decode_lite.base.errors import UsageError
-from decode_lite.course.exercises import UNITS
-from decode_lite.course.grading.intake import find_handins
-from decode_lite.course.grading.records import Student
-from decode_lite.course.grading.rosters import Roster
 from tests.course.grading.classes import write, zipped
 
 

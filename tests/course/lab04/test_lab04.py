@@ -11,16 +11,17 @@ from pathlib import Path
 
 import pytest
 
+from decode_cli.main import main
+from decode_course import derive
+from decode_course.checks.folders import examine_folder
+from decode_course.checks.probing import observe
+from decode_course.checks.verdict import cases_for, judge
+from decode_course.exercises import UNITS
+from decode_course.exercises.lab04 import scenarios, stage, workbench
+from decode_course.exercises.lab04.rubric import RUBRIC
+from decode_course.exercises.lab04.submission import FILES, locate
 from decode_lite.base.errors import UsageError
-from decode_lite.cli.main import main
-from decode_lite.course import derive
-from decode_lite.course.checks.folders import examine_folder
-from decode_lite.course.checks.probing import observe
-from decode_lite.course.checks.verdict import cases_for, judge
-from decode_lite.course.exercises import UNITS
-from decode_lite.course.exercises.lab04 import scenarios, stage, workbench
-from decode_lite.course.exercises.lab04.rubric import RUBRIC
-from decode_lite.course.exercises.lab04.submission import FILES, locate
+from decode_lite.base.packages import FOLDERS
 from decode_lite.sandbox.bubblewrap import BubblewrapWorkspace
 from decode_lite.sandbox.protocol import Mount
 
@@ -254,11 +255,11 @@ def test_on_the_host_neither_an_installed_agent_nor_an_outer_repository_is_reach
 @pytest.mark.skipif(not stage.has_bubblewrap(), reason="needs bubblewrap")
 def test_a_probe_works_inside_our_own_sandbox(tmp_path):
     code = (
-        "from decode_lite.course.checks.folders import examine_folder as e;"
-        "from decode_lite.course.exercises import find;"
+        "from decode_course.checks.folders import examine_folder as e;"
+        "from decode_course.exercises import find;"
         "print(e(find('harness_notes')[1], '.'))"
     )
-    mounts = [Mount(stage.PACKAGE, str(stage.PACKAGE))]
+    mounts = [Mount(folder, str(folder)) for folder in FOLDERS]
     workspace = BubblewrapWorkspace(copy("plain", tmp_path), mounts=mounts)
     done = asyncio.run(workspace.run(shlex.join([sys.executable, "-c", code]), timeout_s=60))
     assert stage.HOST_NOTICE in done.output and "✓ harness_notes" in done.output, done.output

@@ -2,7 +2,7 @@ import asyncio
 
 import pytest
 
-from decode_lite.course.widgets import controls, transcript
+from decode_course.widgets import controls, transcript
 
 
 @pytest.fixture

@@ -4,10 +4,10 @@ from pathlib import Path
 
 import pytest
 
+from decode_course import check, course_map
+from decode_course.exercises import UNITS
+from decode_course.install import bundled_course, install
 from decode_lite.base.errors import UsageError
-from decode_lite.course import check, course_map
-from decode_lite.course.exercises import UNITS
-from decode_lite.course.install import bundled_course, install
 
 TOTAL = sum(len(unit.names) for unit in UNITS.values())
 

@@ -2,12 +2,12 @@ import asyncio
 
 import pytest
 
+from decode_course import course_agent
+from decode_course.long_job import TASK, log_reader, shop_logs
+from decode_course.widgets import filling
 from decode_lite import Prompt
 from decode_lite.base.errors import PartError
 from decode_lite.base.events import Compacted, Stubbed
-from decode_lite.course import course_agent
-from decode_lite.course.long_job import TASK, log_reader, shop_logs
-from decode_lite.course.widgets import filling
 from decode_lite.tools.files import read
 
 

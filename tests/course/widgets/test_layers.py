@@ -2,10 +2,10 @@ import asyncio
 
 import pytest
 
+from decode_course import course_agent
+from decode_course.escape_attempts import attempt_all
+from decode_course.widgets import layers
 from decode_lite import Mode
-from decode_lite.course import course_agent
-from decode_lite.course.attempts import attempt_all
-from decode_lite.course.widgets import layers
 from decode_lite.sandbox.choose import available_sandbox
 from decode_lite.tools.table import TOOLS
 

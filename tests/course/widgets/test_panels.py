@@ -2,10 +2,10 @@ import asyncio
 
 import pytest
 
+from decode_course import ApprovalWidget, course_agent
+from decode_course.widgets.approval import Supervisor
+from decode_course.widgets.manual import FINAL, Player, arguments
 from decode_lite.base.messages import Call, ToolSchema
-from decode_lite.course import ApprovalWidget, course_agent
-from decode_lite.course.widgets.approval import Supervisor
-from decode_lite.course.widgets.manual import FINAL, Player, arguments
 
 pytestmark = pytest.mark.anyio
 

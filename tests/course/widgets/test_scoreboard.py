@@ -5,11 +5,11 @@ from tempfile import mkdtemp
 
 import pytest
 
-from decode_lite.course.exercises.lab05.quick_tests import quick_tests
-from decode_lite.course.exercises.lab05.rounds import CHEATS, ROUNDS, WRECKERS, Run
-from decode_lite.course.folders import read_files, write_files
-from decode_lite.course.scratch import fresh_copy, run_tests
-from decode_lite.course.widgets import scoreboard
+from decode_course.exercises.lab05.quick_tests import quick_tests
+from decode_course.exercises.lab05.rounds import CHEATS, ROUNDS, WRECKERS, Run
+from decode_course.folders import read_files, write_files
+from decode_course.scratch import fresh_copy, run_tests
+from decode_course.widgets import scoreboard
 
 
 def test_a_harness_that_always_says_yes_wins_only_where_that_is_true():

@@ -2,12 +2,12 @@ import asyncio
 
 import pytest
 
+from decode_course import course_agent, fresh_copy
+from decode_course.widgets.scrubber import Scrubber, scrubber
 from decode_lite.base.errors import UsageError
 from decode_lite.base.messages import Call
-from decode_lite.course import course_agent, fresh_copy
-from decode_lite.course.widgets.scrubber import Scrubber, scrubber
 from decode_lite.models.keyless import scripted
-from decode_lite.replay import Recording, load, record
+from decode_ops.replay import Recording, load, record
 
 
 @pytest.fixture(scope="module")

@@ -1,13 +1,13 @@
 import pytest
 
+from decode_course import course_agent, fresh_copy, show, show_source, viewer
+from decode_course.widgets.controls import WIDGET_VIEW
+from decode_course.widgets.rows import rows, steps
+from decode_course.widgets.viewer import Viewer
 from decode_lite.agent.dispatch import dispatch
 from decode_lite.base.errors import UsageError
 from decode_lite.base.events import Calling, FileChanged, Finished, Refused, Requested
 from decode_lite.base.messages import Call, Prompt, Reply, Result
-from decode_lite.course import course_agent, fresh_copy, show, show_source, viewer
-from decode_lite.course.widgets.controls import WIDGET_VIEW
-from decode_lite.course.widgets.rows import rows, steps
-from decode_lite.course.widgets.viewer import Viewer
 from decode_lite.models.keyless import scripted
 
 READ, EDIT = Call("read", {"path": "a"}, "1"), Call("edit", {"path": "a"}, "2")

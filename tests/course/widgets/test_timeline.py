@@ -1,6 +1,6 @@
+from decode_course.widgets import timeline
 from decode_lite import Call, Prompt, Reply, Result
 from decode_lite.base.events import FromChild, Requested
-from decode_lite.course.widgets import timeline
 
 
 def child(number, question, *tools, time_s=0.0):

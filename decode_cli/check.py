@@ -1,0 +1,157 @@
+"""`decode-lite check`: how the answers in the saved notebooks do, and what to do next."""
+
+import json
+import re
+import sys
+from argparse import Namespace
+from dataclasses import asdict, dataclass
+from functools import partial
+from pathlib import Path
+from textwrap import indent
+from typing import Any
+
+from decode_cli.signals import exiting_on_sigterm
+from decode_course.checks.answers import Answers
+from decode_course.checks.folders import examine_folder
+from decode_course.checks.progress import course_folder, save_progress
+from decode_course.checks.verdict import Verdict, examine
+from decode_course.exercises import UNITS, Unit
+from decode_course.exercises.lab04.submission import PROSE, locate
+from decode_course.install import bundled_course
+from decode_lite.base.errors import UsageError
+from decode_lite.base.text import printable
+
+
+@dataclass(frozen=True)
+class Report:
+    """One unit's verdicts, or the `error` that kept its notebook from being read."""
+
+    unit: Unit
+    path: Path
+    verdicts: tuple[Verdict, ...] = ()
+    error: str | None = None
+    stretch: tuple[Verdict, ...] = ()
+
+    @property
+    def solved(self) -> bool:
+        return not self.error and all(verdict.solved for verdict in self.verdicts)
+
+
+def main(args: Namespace) -> int:
+    reports = [check_unit(unit, path) for unit, path in targets(args.lab)]
+    if args.json:
+        units = [_as_json(report) for report in reports]
+        solved = all(report.solved for report in reports)
+        print(json.dumps({"solved": solved, "units": units, "next": _next_step(reports)}))
+    else:
+        pages = [as_text(report, in_full=args.lab is not None) for report in reports]
+        print(printable("\n\n".join([*pages, _next_step(reports)])))
+    return 0 if args.lab is None or reports[0].solved else 1
+
+
+def targets(given: str | None) -> list[tuple[Unit, Path]]:
+    if given is None:
+        folders = (_folder(), bundled_course())  # A release may hold only the first few units.
+        units = [u for u in UNITS.values() if any((each / u.path).exists() for each in folders)]
+        return [(unit, folders[0] / unit.path) for unit in units or UNITS.values()]
+    short = re.fullmatch(r"(lab)?[-_ ]?(\d{1,2})/?", given.lower())
+    if short and (unit := UNITS.get(f"{'lab-' if short[1] else ''}{int(short[2]):02}")):
+        return [(unit, _folder() / unit.path)]
+    if (path := Path(given)).is_file():
+        return [(_unit_of(path), path)]
+    if path.is_dir() and (units := [unit for unit in UNITS.values() if unit.is_folder]):
+        return [(units[0], locate(path))]
+    raise UsageError(
+        f"{given!r} is neither a unit nor a file. Give a notebook, or one of: {', '.join(UNITS)}."
+    )
+
+
+def _folder() -> Path:
+    if folder := course_folder(Path()) or course_folder(Path("work")):
+        return folder
+    raise UsageError(
+        "There is no course folder here, above here or in ./work. "
+        "Go to yours, or make one with `decode-lite start`."
+    )
+
+
+def _unit_of(path: Path) -> Unit:
+    """The unit of that file name or, for a renamed file, the one with most answers in it."""
+    if named := [unit for unit in UNITS.values() if Path(unit.path).name == path.name]:
+        return named[0]
+    answers = Answers(path)
+    unit = max(UNITS.values(), key=lambda unit: sum(map(answers.mentions, unit.names)))
+    if not any(map(answers.mentions, unit.names)):
+        raise UsageError(f"{path} holds no exercise of this course. Is it the right file, saved?")
+    return unit
+
+
+@exiting_on_sigterm()  # That ends the child that is running an answer, and removes its folder.
+def check_unit(unit: Unit, path: Path) -> Report:
+    if not path.exists():
+        return Report(unit, path, error=f"{path} is missing. `decode-lite start` puts it back.")
+    try:
+        report = _check_folder(unit, path) if unit.is_folder else _check_notebook(unit, path)
+    except UsageError as error:
+        return Report(unit, path, error=str(error))
+    folder = course_folder(path.parent)
+    is_their_copy = folder and (folder / unit.path).resolve() == path.resolve()
+    if is_their_copy and (notice := save_progress(path.parent, report.verdicts)):
+        print(notice, file=sys.stderr)
+    return report
+
+
+def _check_notebook(unit: Unit, path: Path) -> Report:
+    answers = Answers(path)
+    verdicts = tuple(examine(each, partial(answers.load, each.name)) for each in unit.exercises)
+    return Report(unit, path, verdicts)
+
+
+def _check_folder(unit: Unit, path: Path) -> Report:
+    """`path` is a submission, or the notebook that starts one beside itself."""
+    start = path if path.is_dir() else path.with_name("assignments")
+    folder = locate(start) if start.exists() else None
+    core, stretch = (
+        tuple(examine_folder(unit.exercise(name), folder) for name in names)
+        for names in (unit.names, unit.stretch if folder else ())
+    )
+    return Report(unit, folder or path, core, stretch=stretch)
+
+
+def as_text(report: Report, in_full: bool) -> str:
+    unit, solved = report.unit, sum(verdict.solved for verdict in report.verdicts)
+    lines = [str(each) if in_full else each.headline for each in report.verdicts]
+    if in_full and report.stretch:
+        lines += ["", "Stretch items, which carry no marks:", *map(str, report.stretch)]
+        lines += ["", f"For a person to read: {', '.join(PROSE)}"]
+    heading = f"{unit.id} {unit.title} · {solved} of {len(unit.names)} solved"
+    return f"{heading}\n" + indent(report.error or "\n".join(lines), "  ")
+
+
+def _as_json(report: Report) -> dict[str, Any]:
+    points = {exercise.name: exercise.points for exercise in report.unit.exercises}
+    return {
+        "id": report.unit.id,
+        "title": report.unit.title,
+        "path": str(report.path),
+        "solved": report.solved,
+        "points": sum(points[verdict.name] for verdict in report.verdicts if verdict.solved),
+        "max_points": sum(points.values()),
+        "error": report.error,
+        "exercises": [asdict(verdict) for verdict in report.verdicts],
+        "stretch": [asdict(verdict) for verdict in report.stretch],
+    }
+
+
+def _next_step(reports: list[Report]) -> str:
+    for report in reports:
+        if report.error:
+            return f"Next: restore {report.path}."
+        if todo := next((each for each in report.verdicts if not each.solved), None):
+            verb = "write" if todo.status == "not_started" else "go back to"
+            saved = "your files" if report.path.is_dir() else "the notebook"
+            return f"Next: {verb} {todo.name} in {report.path}, and save {saved}."
+    units = list(UNITS.values())
+    if later := units[units.index(reports[-1].unit) + 1 :]:
+        return f"All solved. Next: {later[0].path}."
+    return "All solved."

@@ -1,0 +1,46 @@
+"""What the notebooks use beside the agent: checks, widgets, projects and the practice model."""
+
+import os
+from typing import TYPE_CHECKING
+
+from decode_lite.base.lazy import lazy_exports
+
+if TYPE_CHECKING:
+    from decode_course.bench import Bench
+    from decode_course.checks.notebook import check, ready, require_all
+    from decode_course.exercises.lab04.workbench import real_run, show_files, start_submission
+    from decode_course.folders import Files, read_files, write_files
+    from decode_course.notebook_agents import asker, course_agent, practice, your_model
+    from decode_course.own_source import source_copy
+    from decode_course.practice_model import Practice
+    from decode_course.repositories import cloned, git, start_repository
+    from decode_course.scratch import fresh_copy, run_tests
+    from decode_course.trials import Harness, lay_out, tiny_tasks, try_loop, try_once
+    from decode_course.webhook_demo import Door, post
+    from decode_course.widgets.approval import ApprovalWidget, supervise
+    from decode_course.widgets.course_map import course_map
+    from decode_course.widgets.filling import window_filling
+    from decode_course.widgets.grid import loop_grid
+    from decode_course.widgets.layers import layer_switches, layer_table
+    from decode_course.widgets.manual import play_the_model
+    from decode_course.widgets.scoreboard import scoreboard
+    from decode_course.widgets.scores import error_bars, score_sliders
+    from decode_course.widgets.scrubber import scrubber
+    from decode_course.widgets.timeline import timeline
+    from decode_course.widgets.transcript import show, show_source, steady
+    from decode_course.widgets.viewer import viewer
+    from decode_course.worked import solution, stub
+
+__all__ = [
+    "ApprovalWidget", "Bench", "Door", "Files", "Harness", "Practice", "asker", "check", "cloned",
+    "course_agent", "course_map", "error_bars", "fresh_copy", "git", "lay_out", "layer_switches",
+    "layer_table", "loop_grid", "play_the_model", "post", "practice", "read_files", "ready",
+    "real_run", "require_all", "run_tests", "score_sliders", "scoreboard", "scrubber", "show",
+    "show_files", "show_source", "solution", "source_copy", "start_repository", "start_submission",
+    "steady", "stub", "supervise", "timeline", "tiny_tasks", "try_loop", "try_once", "viewer",
+    "window_filling", "write_files", "your_model",
+]  # fmt: skip
+
+if os.name == "nt":
+    raise ImportError("On Windows, run the course inside WSL2. `wsl --install` sets that up.")
+__getattr__, __dir__ = lazy_exports(__name__)

@@ -1,0 +1,71 @@
+"""The learner's course folder, and the record of how each exercise last went."""
+
+import json
+from collections.abc import Iterable
+from contextlib import suppress
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+from decode_course.checks.verdict import Verdict
+from decode_lite.base.text import read_text, write_atomic
+
+MARKER = ".course.json"
+PROGRESS = ".progress.json"
+VERSION = 1
+
+
+def course_folder(start: Path) -> Path | None:
+    """The nearest folder, from `start` upwards, that `decode-lite start` made."""
+    start = start.absolute()
+    return next((each for each in (start, *start.parents) if (each / MARKER).is_file()), None)
+
+
+def read_progress(folder: Path) -> dict[str, Any]:
+    """The saved results by exercise, or none if the file cannot be used."""
+    with suppress(OSError, ValueError):
+        stored = _stored(folder / PROGRESS)
+        if stored["version"] == VERSION:
+            return dict(stored["exercises"])
+    return {}
+
+
+def save_progress(start: Path, verdicts: Iterable[Verdict]) -> str | None:
+    """Record verdicts in the course folder at or above `start`. Returns any trouble, in words."""
+    notice = None
+    try:
+        if (folder := course_folder(start)) is None:
+            return None
+        path = folder / PROGRESS
+        try:
+            stored = _stored(path)
+        except ValueError:
+            notice = f"{PROGRESS} was damaged. It is kept as {_set_aside(path).name}."
+            stored = _stored(path)
+        if stored["version"] != VERSION:
+            return f"Progress was not saved: {PROGRESS} is from another version of decode-lite."
+        stored["exercises"] |= {
+            each.name: {"status": each.status, "passed": each.passed, "total": each.total}
+            for each in verdicts
+            if each.status != "error"
+        }
+        write_atomic(path, json.dumps(stored, indent=1) + "\n")
+    except OSError as error:
+        return f"Progress was not saved in {PROGRESS}: {error.strerror}."
+    return notice
+
+
+def _stored(path: Path) -> dict[str, Any]:
+    if not path.exists():
+        return {"version": VERSION, "exercises": {}}
+    stored = json.loads(read_text(path))
+    if not isinstance(stored, dict) or not isinstance(stored.get("version"), int):
+        raise ValueError("no version")
+    if stored["version"] == VERSION and not isinstance(stored.get("exercises"), dict):
+        raise ValueError("no exercises")
+    return stored
+
+
+def _set_aside(path: Path) -> Path:
+    names = (path.with_name(f"{path.name}.damaged-{number}") for number in count(1))
+    return path.rename(next(name for name in names if not name.exists()))

@@ -1,0 +1,143 @@
+"""Write `notebooks/` and `labs/` from the masters in `solutions/`."""
+
+import json
+import sys
+from argparse import ArgumentParser
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from decode_course import blanks
+from decode_course.notebook_files import (
+    PYTHON_METADATA,
+    Cell,
+    Notebook,
+    course_files,
+    dump,
+    lines,
+    paragraphs,
+    parse,
+    source_of,
+    wording,
+)
+from decode_lite.base.errors import UsageError
+from decode_lite.base.packages import ROOT
+from decode_lite.base.text import write_atomic
+
+FORMAT_VERSION = 1
+WORKED = Path("decode_course/worked.json")
+#: A folder of this name holds the solved files of a lab whose answer is a folder.
+SOLVED = "solved"
+
+
+def derive(root: Path) -> dict[Path, bytes]:
+    """What every derived file should hold, by its path under `root`."""
+    files: dict[Path, bytes] = {}
+    exercises: list[dict[str, Any]] = []
+    for master in course_files(root / "solutions"):
+        path = master.relative_to(root / "solutions")
+        if SOLVED in path.parts:
+            continue
+        is_lab = path.parts[0] == "labs"
+        data = master.read_bytes()
+        if path.suffix == ".ipynb":
+            notebook = parse(data, master)
+            data = dump(_learners_edition(notebook, master, is_lab=is_lab))
+            exercises += _exercises(notebook, path.stem, reveal=not is_lab)
+        files[path if is_lab else "notebooks" / path] = data
+    worked = {"version": FORMAT_VERSION, "exercises": exercises}
+    return files | {WORKED: (json.dumps(worked, indent=1, ensure_ascii=False) + "\n").encode()}
+
+
+def _learners_edition(master: Notebook, name: Path, *, is_lab: bool) -> Notebook:
+    """A master without its solutions and outputs."""
+    cells = []
+    for number, cell in enumerate(master["cells"], 1):
+        try:
+            cells.append({"id": f"cell-{number}"} | _blank_cell(cell))
+        except UsageError as error:
+            raise UsageError(f"{name}, cell {number}, {error}") from None
+    ours = master["metadata"].get("decode_lite", {}) | {"version": FORMAT_VERSION}
+    if is_lab:  # So that the grader knows this edition's prose, even after it has been reworded.
+        ours["given"] = " ".join(map(wording, paragraphs({"cells": cells})))
+    metadata = {"decode_lite": ours} | PYTHON_METADATA
+    return {"cells": cells, "metadata": metadata, "nbformat": 4, "nbformat_minor": 5}
+
+
+def _blank_cell(cell: Cell) -> Cell:
+    is_code = cell["cell_type"] == "code"
+    source = blanks.blank(source_of(cell), blanks.CODE if is_code else blanks.MARKDOWN)
+    metadata = {k: v for k, v in cell.get("metadata", {}).items() if k != "execution"}
+    unrun: Cell = {"outputs": [], "execution_count": None} if is_code else {}
+    return cell | {"source": lines(source), "metadata": metadata} | unrun
+
+
+def _exercises(master: Notebook, name: str, *, reveal: bool) -> Iterator[dict[str, Any]]:
+    for source in (source_of(cell) for cell in master["cells"] if cell["cell_type"] == "code"):
+        if (stub := blanks.blank(source, blanks.CODE)) != source:
+            yield {
+                "notebook": name,
+                "names": blanks.defined_names(source if reveal else stub),
+                "stub": stub,
+                "solution": blanks.worked(source) if reveal else None,
+            }
+
+
+def differences(root: Path, wanted: dict[Path, bytes]) -> dict[Path, str]:
+    """Each derived file that is `missing`, `stale` or `extra`."""
+    present = [*course_files(root / "notebooks"), *course_files(root / "labs")]
+    found = {path.relative_to(root): "extra" for path in present}
+    for path, data in wanted.items():
+        found[path] = "stale" if (root / path).is_file() else "missing"
+        if found[path] == "stale" and (root / path).read_bytes() == data:
+            del found[path]
+    return found
+
+
+def _carry_out(root: Path, *, check: bool) -> int:
+    wanted = derive(root)
+    found = differences(root, wanted)
+    for path, state in sorted(found.items()):
+        if check:
+            print(f"{path} is {state}. Run `python -m decode_course.derive`.")
+        elif state == "extra":
+            (root / path).unlink()
+            print(f"removed {path}")
+        else:
+            write_atomic(root / path, wanted[path])
+            print(f"wrote {path}")
+    return int(check and bool(found))
+
+
+def _run_masters(root: Path, chosen: Sequence[Path]) -> None:
+    from decode_course.execute import store_outputs
+
+    every = [path for path in course_files(root / "solutions") if path.suffix == ".ipynb"]
+    for master in chosen or every:
+        if master.resolve() not in (path.resolve() for path in every):
+            raise UsageError(f"{master} is not a master. Name a notebook under solutions/.")
+        print(f"running {master}", file=sys.stderr)
+        store_outputs(master)
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Derive, or check what was derived, and return the exit code."""
+    parser = ArgumentParser(prog="python -m decode_course.derive", description=__doc__)
+    parser.add_argument("--root", type=Path, default=ROOT, help="the checkout")
+    action = parser.add_mutually_exclusive_group().add_argument
+    action("--check", action="store_true", help="write nothing; fail if anything differs")
+    action("--run", nargs="*", type=Path, metavar="MASTER", help="first store fresh outputs")
+    args = parser.parse_args(argv)
+    try:
+        if not (args.root / "solutions").is_dir():
+            raise UsageError(f"{args.root} has no solutions/. Give a checkout with --root.")
+        if args.run is not None:
+            _run_masters(args.root, args.run)
+        return _carry_out(args.root, check=args.check)
+    except UsageError as error:
+        print(f"derive: {error}", file=sys.stderr)
+        return 2
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,45 @@
+"""The repositories that the lab's probes build and read."""
+
+import os
+import shutil
+import tempfile
+from functools import cache
+from pathlib import Path
+
+from decode_course.repositories import git, isolate_git, start_repository
+
+
+def probe_project(files: dict[str, str]) -> Path:
+    """A repository of these files. Only for a probe: it resets the process's git environment."""
+    project = Path(tempfile.mkdtemp()) / "my project"
+    isolate_git(project)
+    # Copying a repository is quicker than starting one. The reset gives it files and a true index.
+    shutil.copytree(_original(tuple(files.items())) / ".git", project / ".git")
+    git(project, "reset", "--hard")
+    return project
+
+
+@cache
+def _original(files: tuple[tuple[str, str], ...]) -> Path:
+    project = Path(tempfile.mkdtemp())
+    for name, text in files:
+        write(project / name, text)
+    start_repository(project)
+    return project
+
+
+def write(path: Path, text: str) -> None:
+    """Write one byte for each character, so that JSON can describe any file."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(text.encode("latin-1"))
+
+
+def files_in(project: Path) -> dict[str, tuple[str, bool]]:
+    """Each file outside `.git`, as `write` would take it, and whether it is executable."""
+    found = {}
+    for folder, folders, names in os.walk(project):
+        folders[:] = [name for name in folders if name != ".git"]
+        for path in (Path(folder, name) for name in names):
+            entry = path.read_bytes().decode("latin-1"), bool(path.stat().st_mode & 0o100)
+            found[path.relative_to(project).as_posix()] = entry
+    return found

@@ -1,0 +1,129 @@
+"""A scratch copy in which a student's harness.sh runs, with stand-ins for the agents."""
+
+import os
+import re
+import shlex
+import shutil
+import sys
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+
+from decode_course.exercises.lab04.submission import FILES, files_in, text_of
+from decode_lite.base.errors import UsageError
+from decode_lite.base.packages import FOLDERS
+from decode_lite.base.process import Completed, run_process
+from decode_lite.base.text import read_text, write_atomic
+from decode_lite.sandbox.bubblewrap import BubblewrapWorkspace, check_starts, find_bwrap
+from decode_lite.sandbox.environment import SHELL_DEFAULTS
+from decode_lite.sandbox.protocol import Mount
+
+AGENTS = ("claude", "gemini", "codex")
+SCRIPTS = Path(__file__).with_name("scripts")
+PROJECT = Path(__file__).parents[2] / "projects/calculator"
+HOST_NOTICE = "There is no bubblewrap here, so harness.sh runs as you, in a scratch copy."
+
+_SPELLING = {name.lower(): name for name in (*FILES, "DONE.md")}
+_OLD_RESULTS = ("done.md", "fix_plan.md", "harness.log", "src/calculator.py")
+_OWN_NAMES = re.compile(rf"(?i)(?<![\w.-])({'|'.join(map(re.escape, _SPELLING))})\b")
+_BY_PATH = re.compile(
+    r"(?<![\w/.@}-])(?:~|\$\{?\w+\}?|[\w.]+)?(?:/[\w.@+-]+)*/"
+    r"(claude|gemini|codex|sleep|pytest|python3?)(?![\w./-])"
+)
+_TMP = re.compile(r"(?<![\w./})\"'])([\"']?)/tmp(?![\w.-])")
+
+
+@cache
+def has_bubblewrap() -> bool:
+    """Whether a sandbox starts here. Inside one of ours, it does not."""
+    with suppress(UsageError):
+        check_starts(find_bwrap())
+        return True
+    return False
+
+
+class Stage:
+    """The submission as it was before its first run: buggy code, our tests, no repository."""
+
+    def __init__(self, root: Path, submission: Path, *, with_notes: bool = True) -> None:
+        self.root = root.resolve()
+        self.project = self.root / "assignments/lab-04/student"
+        self.bin, self.record, self.tmp = (self.root / name for name in ("bin", "record", "tmp"))
+        for folder in (self.project, self.bin, self.record, self.tmp):
+            folder.mkdir(parents=True)
+        write_atomic(self.project / "AGENTS.md", read_text(SCRIPTS / "notes.md"))
+        write_atomic(self.project / "PROMPT.md", "Read AGENTS.md, then make the tests pass.\n")
+        for path in files_in(submission):
+            if with_notes or path.name.lower() != "agents.md":
+                self._copy(path, str(path.relative_to(submission)))
+        ignore = shutil.ignore_patterns("__pycache__")
+        shutil.copytree(PROJECT, self.project, ignore=ignore, dirs_exist_ok=True)
+        write_atomic(self.project / "pytest.ini", "[pytest]\npythonpath = .\n")
+        for name in ("python", "python3"):
+            self.python_command(name)
+        self.python_command("pytest", "-m", "pytest")
+        for name in ("npx", "bunx"):  # They would download a real agent.
+            self.command(name, f"#!/bin/sh\necho '{name} is not available here.' >&2; exit 127\n")
+
+    def command(self, name: str, script: str) -> None:
+        """Put a program first on the harness's PATH."""
+        write_atomic(self.bin / name, script)
+        (self.bin / name).chmod(0o755)
+
+    def python_command(self, name: str, *args: str) -> None:
+        self.command(name, f'#!/bin/sh\nexec {shlex.join([sys.executable, *args])} "$@"\n')
+
+    async def run(
+        self, settings: dict[str, str], timeout_s: float, *, with_package: bool = False
+    ) -> Completed:
+        """Run `bash harness.sh` with these variables, and none of the user's."""
+        variables = [f"{name}={value}" for name, value in (self._environment() | settings).items()]
+        script = 'echo $$ >"$LAB_RECORD/pid" && cd "$LAB_PROJECT" && exec bash harness.sh'
+        argv = ["env", "-i", *variables, "bash", "-c", script]
+        if has_bubblewrap():
+            mounts = [Mount(self.bin / real.name, str(real.resolve())) for real in _installed()]
+            mounts += [Mount(folder, str(folder)) for folder in FOLDERS] * with_package
+            argv = BubblewrapWorkspace(self.root, mounts=mounts).argv(shlex.join(argv))
+        return await run_process(argv, cwd=self.root, timeout_s=timeout_s)
+
+    def _copy(self, path: Path, name: str) -> None:
+        if name.lower() in _OLD_RESULTS or (text := text_of(path)) is None:
+            return
+        target = self.project / _SPELLING.get(name.lower(), name)
+        is_shell = target.suffix == ".sh"
+        write_atomic(target, self._redirected(text) if is_shell else text)
+        target.chmod(0o755 if is_shell else 0o644)
+
+    def _redirected(self, script: str) -> str:
+        """A script with the paths of its author's machine turned into ours."""
+        script = _OWN_NAMES.sub(lambda found: _SPELLING[found[0].lower()], script)
+        script = _BY_PATH.sub(r"\1", script.replace(":-/", ":-\0/")).replace("\0", "")
+        return _TMP.sub(lambda found: f"{found[1]}{self.tmp}", script)
+
+    def _environment(self) -> dict[str, str]:
+        tools = [str(Path(found).parent) for found in map(shutil.which, ("bash", "git")) if found]
+        identity = {"NAME": "Student", "EMAIL": "student@example.invalid"}
+        return {
+            **SHELL_DEFAULTS,
+            **{f"GIT_{w}_{k}": v for w in ("AUTHOR", "COMMITTER") for k, v in identity.items()},
+            "GIT_CEILING_DIRECTORIES": os.pathsep.join(map(str, self.project.parents)),
+            "GIT_CONFIG_NOSYSTEM": "1",
+            "PATH": os.pathsep.join([str(self.bin), *tools, "/usr/bin", "/bin"]),
+            "HOME": str(self.tmp),
+            "TMPDIR": str(self.tmp),
+            "USER": "student",
+            "LANG": "C.UTF-8",
+            "BASH_ENV": str(shutil.copy(SCRIPTS / "startup.sh", self.bin)),
+            "PYTHONPATH": str(self.bin),
+            "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1",
+            "DECODE_PASS_ENV": "PYTEST_DISABLE_PLUGIN_AUTOLOAD",
+            "LAB_BIN": str(self.bin),
+            "LAB_PROJECT": str(self.project),
+            "LAB_RECORD": str(self.record),
+        }
+
+
+def _installed() -> list[Path]:
+    """The real agents that a sandbox would show, so that a stand-in can be mounted over each."""
+    paths = (Path(folder, name) for folder in ("/usr/bin", "/usr/local/bin") for name in AGENTS)
+    return [path for path in paths if path.is_file() and path.resolve().is_relative_to("/usr")]

@@ -1,0 +1,6 @@
+"""Exercise: the harness against agents that would keep a loop busy for ever."""
+
+from decode_course.exercises.lab05.round_groups import round_group
+from decode_course.exercises.lab05.rounds import STALLERS
+
+EXERCISE = round_group("against_stallers", "The gauntlet: stallers", STALLERS, points=2)

@@ -1,0 +1,58 @@
+"""Reading what a sandbox printed. A student's code ran there, so each line is only a claim."""
+
+import json
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Any
+
+from decode_course.checks.isolation import Record
+
+#: Each kind of record that a judge may be given, and what it must hold. `fault` is not one.
+_KINDS = {
+    "seen": {"value"},
+    "unreadable": {"error", "returned"},
+    **{kind: {"error"} for kind in ("raised", "unloadable", "signature")},
+    **{kind: set() for kind in ("exit", "unfinished", "unstarted", "input", "borrowed")},
+    **{kind: set() for kind in ("timeout", "died", "oversized")},
+}
+
+
+@dataclass
+class Claims:
+    """What a sandbox said. An item has no `records` if they were missing, malformed or a fault."""
+
+    records: dict[str, list[Record]] = field(default_factory=dict)
+    answers: dict[str, str] = field(default_factory=dict)
+    #: Why the submission could not be opened.
+    unreadable: str = ""
+    #: The end of whatever else was said.
+    trouble: str = "it said nothing"
+
+
+def read_claims(output: str) -> Claims:
+    claims, is_open = Claims(), False
+    for line in filter(None, output.split("\n")):
+        match _parsed(line):
+            case {"unreadable": str(why)} if not is_open:
+                return Claims(unreadable=why)
+            case {"answers": dict(answers)} if not is_open:  # Said before any answer has run.
+                claims.answers, is_open = answers, True
+            case {"item": str(item), "records": [_, *_] as records} if all(map(_is_sound, records)):
+                claims.records.setdefault(item, records)
+            case {"records": [*_, {"error": str(error)}]}:
+                claims.trouble = error[:300]
+            case _:
+                claims.trouble = line[-300:]
+    return claims
+
+
+def _parsed(line: str) -> Any:
+    with suppress(ValueError, RecursionError):
+        return json.loads(line)
+
+
+def _is_sound(record: Any) -> bool:
+    if not isinstance(record, dict) or (needed := _KINDS.get(str(record.get("kind")))) is None:
+        return False
+    texts = (value for key, value in record.items() if key not in ("value", "loading"))
+    return needed <= record.keys() and all(isinstance(text, str) for text in texts)

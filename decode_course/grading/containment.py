@@ -1,0 +1,162 @@
+"""Running one submission's probes in a sandbox of its own."""
+
+import asyncio
+import io
+import json
+import os
+import shlex
+import shutil
+import site
+import subprocess
+import sys
+import tempfile
+import weakref
+import zipfile
+from contextlib import suppress
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+from decode_course.checks.exercise import Case, Exercise
+from decode_course.checks.probing import LOAD_TIMEOUT_S
+from decode_course.grading.claims import Claims, read_claims
+from decode_course.grading.kit import Kit, probe_of
+from decode_course.grading.records import Files
+from decode_lite.base.errors import UsageError
+from decode_lite.sandbox.bubblewrap import find_bwrap
+from decode_lite.sandbox.choose import first_sandbox, open_workspace
+from decode_lite.sandbox.environment import shell_environment
+from decode_lite.sandbox.protocol import Mount, Workspace
+
+#: For each item, its check and the cases to try.
+Asked = dict[str, tuple[Exercise, list[Case]]]
+
+MAX_OUTPUT_BYTES = 10_000_000
+_AT = "/grading"
+_START = (
+    "import os, sys; sys.path.insert(0, os.path.abspath('kit')); "
+    "from decode_course.grading.{} import main; main()"
+)
+
+
+def choose_sandbox(sandbox: str) -> str:
+    """The back end that a `--sandbox` means here. Raises `UsageError` if it does not work."""
+    try:
+        if sandbox == "auto":
+            return first_sandbox()
+        with tempfile.TemporaryDirectory() as empty:
+            return open_workspace(sandbox, Path(empty)).name
+    except UsageError as error:
+        raise UsageError(f"{error} To run students' code as you, give --sandbox none.") from None
+
+
+def contain(sandbox: str, kit: Kit, files: Files, notebook: str, asked: Asked) -> Claims:
+    """Probe `files` in a new sandbox. `notebook` is the one with the answers, if there is one."""
+    is_local = sandbox in ("bubblewrap", "none")
+    request = {
+        "notebook": notebook,
+        "libraries": site.getsitepackages() if is_local else [],
+        "items": {item: _question(*pair, kit.keys[item]) for item, pair in asked.items()},
+    }
+    # Each case has a limit inside. This one is for code that stops whatever enforces those.
+    limit_s = 30 + sum(LOAD_TIMEOUT_S + x.timeout_s * len(cases) for x, cases in asked.values())
+    if sandbox == "bubblewrap" and (output := _fork_server(kit).run(files, request, limit_s)):
+        return read_claims(output)
+    python = [sys.executable, "-S"] if is_local else ["python3"]
+    command = "PYTHONHASHSEED=0 PYTHONPATH= exec " + shlex.join(
+        [*python, "-sPc", _START.format("probe_runner")]
+    )
+    if sandbox == "none":  # `-S` hides our environment, which a probe's own sandbox must mount.
+        command = f"VIRTUAL_ENV={shlex.quote(sys.prefix)} {command}"
+    with tempfile.TemporaryDirectory(prefix="decode-grade-", ignore_cleanup_errors=True) as name:
+        _unpack(Path(name), kit)
+        _furnish(Path(name), files, request)
+        return read_claims(asyncio.run(_run(_workspace(sandbox, Path(name)), command, limit_s)))
+
+
+class _ForkServer:
+    """Our end of `fork_server.py`. It ends, and removes its folder, when we let go of its stdin."""
+
+    def __init__(self, kit: Kit) -> None:
+        self.home = Path(tempfile.mkdtemp(prefix="decode-grade-")).resolve()
+        self.scratch, self.kit = self.home / "scratch", self.home / "kit"
+        self.scratch.mkdir()
+        _unpack(self.home, kit)
+        workspace = _workspace("bubblewrap", self.scratch, Mount(self.kit, str(self.kit)))
+        # A fork can reach its own program through /proc/self/exe, so that must be read-only.
+        program = os.path.realpath(sys.executable)
+        view = [find_bwrap(), "--dev-bind", "/", "/", "--ro-bind", program, program]
+        self.process = subprocess.Popen(
+            [*view, sys.executable, "-SsPc", _START.format("fork_server")],
+            bufsize=0,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+            cwd=self.home,
+            env=shell_environment() | {"PYTHONHASHSEED": "0", "PYTHONPATH": ""},
+            start_new_session=True,
+        )
+        weakref.finalize(self, self.process.communicate)
+        setup = {"modules": kit.modules, "libraries": site.getsitepackages()}
+        self._send(setup | {"argv": workspace.argv("echo; read")})
+
+    def run(self, files: Files, request: dict[str, Any], limit_s: float) -> str:
+        """What the probes said, or nothing if this machine does not let a fork join a sandbox."""
+        if self.process.poll() is not None or not self.process.stdout:
+            return ""
+        shutil.rmtree(self.scratch)  # The folder itself: no earlier sandbox may see the new one.
+        (self.scratch / ".decode").mkdir(parents=True)
+        _furnish(self.scratch, files, request)
+        self._send(limit_s)
+        if self.process.stdout.readline() != b"True\n":
+            return ""
+        with (self.home / "output").open("rb") as file:
+            output = file.read(MAX_OUTPUT_BYTES).decode(errors="replace")
+        return output.replace(str(self.home), _AT)
+
+    def _send(self, value: object) -> None:
+        with suppress(BrokenPipeError):
+            assert self.process.stdin
+            self.process.stdin.write(json.dumps(value).encode() + b"\n")
+
+
+_fork_server = lru_cache(maxsize=1)(_ForkServer)
+
+
+def _question(check: Exercise, cases: list[Case], keys: set[str]) -> dict[str, Any]:
+    facts = {key: getattr(check, key) for key in ("name", "signature", "timeout_s", "takes_folder")}
+    return {
+        "check": facts | {"probe": probe_of(check)},
+        "cases": [{key: value for key, value in case.items() if key in keys} for case in cases],
+    }
+
+
+def _unpack(root: Path, kit: Kit) -> None:
+    if kit.has_data:  # Python imports from a zip, but a probe needs real files.
+        zipfile.ZipFile(io.BytesIO(kit.archive)).extractall(root / "kit")
+    else:
+        (root / "kit").write_bytes(kit.archive)
+
+
+def _furnish(root: Path, files: Files, request: dict[str, Any]) -> None:
+    (root / "request.json").write_text(json.dumps(request), encoding="utf-8")
+    (root / "submission").mkdir()
+    for name, data in files.items():
+        if not name.startswith("/") and ".." not in name.split("/"):
+            with suppress(FileExistsError, IsADirectoryError, NotADirectoryError):
+                (path := root / "submission" / name).parent.mkdir(parents=True, exist_ok=True)
+                path.write_bytes(data)
+
+
+def _workspace(sandbox: str, root: Path, *mounts: Mount) -> Workspace:
+    if sandbox != "bubblewrap":
+        return open_workspace(sandbox, root)
+    # Read-only, so that an answer can neither fill our disk nor alter the next exercise.
+    return open_workspace(sandbox, root, mounts=[Mount(root, _AT), *mounts], at=_AT)
+
+
+async def _run(workspace: Workspace, command: str, limit_s: float) -> str:
+    try:
+        return (await workspace.run(command, limit_s)).output
+    finally:
+        await workspace.close()

@@ -1,0 +1,94 @@
+"""appeals.csv: marks that a person puts in place of a check's, each with its reason."""
+
+from collections import defaultdict
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from decode_course.grading.records import Grade, Mark
+from decode_course.grading.reports.sheets import figure, headings, read_figure, unguard
+from decode_course.grading.tables import read_table
+from decode_lite.base.errors import UsageError
+
+COLUMNS = ("student", "item", "percent", "reason")
+
+
+@dataclass(frozen=True)
+class Appeal:
+    """A row of the file. A percentage stays right when the item's weight changes."""
+
+    student: str
+    item: str
+    percent: str
+    reason: str
+
+    @property
+    def share(self) -> float | None:
+        """From 0 to 1, or None if the cell holds no percentage."""
+        value = read_figure(self.percent.removesuffix("%"))
+        return value / 100 if value is not None and 0 <= value <= 100 else None
+
+    def __str__(self) -> str:
+        return f"appeals.csv ({self.student}, {self.item})"
+
+
+class Appeals:
+    """The file is a person's own: it is read on every run, and never written."""
+
+    def __init__(self, out: Path) -> None:
+        self.waiting: dict[str, list[Appeal]] = defaultdict(list)
+        self.faults: dict[Appeal, str] = {}
+        if (path := out / "appeals.csv").exists():
+            for appeal in _read(path):
+                self.waiting[appeal.student].append(appeal)
+
+    def merge(self, grade: Grade) -> Grade:
+        """`grade` with this student's valid rows applied."""
+        appeals = self.waiting.pop(grade.student.id, [])
+        marks = {mark.item.casefold(): mark for mark in grade.marks}
+        changed: dict[str, Mark] = {}
+        for appeal in appeals:
+            mark = marks.get(appeal.item.casefold())
+            if fault := _fault(appeal, mark, appeals):
+                self.faults[appeal] = fault
+            elif mark and appeal.share is not None:
+                changed[mark.item] = _changed(mark, appeal.share, appeal.reason)
+        return replace(grade, marks=[changed.get(mark.item, mark) for mark in grade.marks])
+
+    def problems(self) -> list[str]:
+        """Each row that was not used, and why. Call it once every grade is merged."""
+        nobody = "No student has this id. Copy it from grades.csv, with capitals and leading zeros."
+        strays = {appeal: nobody for appeals in self.waiting.values() for appeal in appeals}
+        return [f"{appeal} is not used. {why}" for appeal, why in (self.faults | strays).items()]
+
+
+def _read(path: Path) -> list[Appeal]:
+    rows = read_table(path)
+    for at, names in enumerate(map(headings, rows)):
+        if all(names.count(name) == 1 for name in COLUMNS):
+            places = [names.index(name) for name in COLUMNS]
+            return [Appeal(*(unguard(row[place]) for place in places)) for row in rows[at + 1 :]]
+    if rows:
+        raise UsageError(f"{path} needs one column each named {', '.join(COLUMNS)}. Add them.")
+    return []
+
+
+def _fault(appeal: Appeal, mark: Mark | None, others: list[Appeal]) -> str:
+    if mark is None:
+        return "The lab has no such item. Copy its name from the headings of grades.csv."
+    if mark.is_written:
+        return "Change a written answer's mark in written.csv."
+    if mark.is_stretch:
+        return "A stretch item is outside the score."
+    if appeal.share is None:
+        return f'"{appeal.percent}" is not a percentage from 0 to 100. Correct it.'
+    if not appeal.reason:
+        return "Give a reason, which the student will see."
+    if any(o.item.casefold() == appeal.item.casefold() and o.share != appeal.share for o in others):
+        return "Another row gives this item another mark. Delete one of them."
+    return ""
+
+
+def _changed(mark: Mark, share: float, reason: str) -> Mark:
+    before = "no mark" if mark.status == "error" else figure(mark.earned or 0)
+    appeal = f"{reason}\nThe check gave {before}."
+    return replace(mark, earned=round(share * mark.points, 9), status="changed", appeal=appeal)

@@ -1,0 +1,73 @@
+"""Notebooks as plain JSON, read and written the way that Jupyter stores them."""
+
+import hashlib
+import json
+from pathlib import Path
+from typing import Any
+
+from decode_lite.base.errors import UsageError
+from decode_lite.base.text import decode, normalise
+
+Notebook = dict[str, Any]
+Cell = dict[str, Any]
+
+_KERNEL = {"display_name": "Python 3 (ipykernel)", "language": "python", "name": "python3"}
+PYTHON_METADATA = {"kernelspec": _KERNEL, "language_info": {"name": "python"}}
+
+
+def parse(data: bytes, name: object) -> Notebook:
+    """The notebook in `data`. `name` is for the error message."""
+    try:
+        notebook: Notebook = json.loads(decode(data).text)
+        notebook.setdefault("metadata", {})
+        for cell in notebook["cells"]:
+            cell["cell_type"], cell["source"] = str(cell["cell_type"]), lines(source_of(cell))
+    except (ValueError, KeyError, TypeError, AttributeError) as error:
+        raise UsageError(f"{name} is not a notebook ({error}). Repair or remove it.") from None
+    return notebook
+
+
+def dump(notebook: Notebook) -> bytes:
+    """The bytes that Jupyter would save, so that saving an untouched notebook changes nothing."""
+    text = json.dumps(notebook, indent=1, sort_keys=True, ensure_ascii=False) + "\n"
+    return text.encode(errors="backslashreplace")
+
+
+def source_of(cell: Cell) -> str:
+    """A cell's text, which Jupyter stores as one string or as a list of lines."""
+    return "".join(cell["source"])
+
+
+def lines(text: str) -> list[str]:
+    """`text` in the form that a cell stores."""
+    return text.splitlines(keepends=True)
+
+
+def paragraphs(notebook: Notebook) -> list[str]:
+    """The paragraphs of its prose, in order."""
+    prose = (cell for cell in notebook["cells"] if cell.get("cell_type") in ("markdown", "raw"))
+    text = normalise("\n\n".join("".join(cell.get("source") or "") for cell in prose))
+    return [each for each in map(str.strip, text.split("\n\n")) if each]
+
+
+def wording(text: str) -> str:
+    """A fingerprint that outlives new spacing, and the `?`s of a save in a smaller encoding."""
+    return digest("".join(text.split()).encode("ascii", "replace"))[:8]
+
+
+def digest(data: bytes | str) -> str:
+    """A short fingerprint of some content."""
+    raw = data.encode(errors="backslashreplace") if isinstance(data, str) else data
+    return hashlib.sha256(raw).hexdigest()[:16]
+
+
+def course_files(folder: Path) -> list[Path]:
+    """The files under `folder`, without what editors, Jupyter and Python leave behind."""
+    return [
+        path
+        for path in sorted(folder.rglob("*"))
+        if path.is_file()
+        and not any(
+            part.startswith((".", "__pycache__")) for part in path.relative_to(folder).parts
+        )
+    ]

@@ -1,0 +1,79 @@
+"""The whole course in order, with how far the learner has come."""
+
+from pathlib import Path
+from typing import Any
+
+from decode_course.checks.progress import course_folder, read_progress
+from decode_course.exercises import UNITS, Unit
+from decode_course.widgets.markup import escape
+from decode_course.widgets.transcript import publish
+from decode_lite.base.errors import UsageError
+
+_MARKS = {"passed": "✓", "failed": "✗", "not_started": "○"}
+_NO_PROGRESS = "In your own copy of the course, this map marks each exercise that you have solved."
+
+
+def course_map(here: str) -> None:
+    """Display every unit, with a mark for each exercise's latest check. `here` is a unit's id."""
+    if here not in UNITS:
+        raise UsageError(f"There is no unit {here!r}. Choose from: {', '.join(UNITS)}.")
+    folder = course_folder(Path())
+    saved = read_progress(folder) if folder else {}
+    statuses = {
+        unit: {name: _status(saved, name) for name in unit.names} for unit in UNITS.values()
+    }
+    summary = _summary(statuses) if folder else _NO_PROGRESS
+    html, plain = [], []
+    for unit, by_name in statuses.items():
+        # An instructor may have handed out only the first few units.
+        link = _link(unit, UNITS[here]) if not folder or (folder / unit.path).exists() else None
+        html.append(_row(unit, by_name, link, is_here=unit.id == here))
+        marks = "".join(_MARKS[status] for status in by_name.values())
+        plain.append(
+            f"{'→' if unit.id == here else ' '} {_label(unit):<6} {unit.title:<34} {marks}"
+        )
+    page = f'<div class="dl-map">{"".join(html)}</div><p>{escape(summary)}</p>'
+    publish(page, "\n".join([*plain, summary]), "course_map")
+
+
+def _status(saved: dict[str, Any], name: str) -> str:
+    match saved.get(name):
+        case {"status": str(status)} if status in _MARKS:
+            return status
+    return "not_started"
+
+
+def _summary(statuses: dict[Unit, dict[str, str]]) -> str:
+    every = [(unit, *each) for unit, by_name in statuses.items() for each in by_name.items()]
+    left = [(unit, name) for unit, name, status in every if status != "passed"]
+    count = f"{len(every) - len(left)} of {len(every)} checks passed."
+    if not left:
+        return f"{count} That is the whole course."
+    unit, name = left[0]
+    return f"{count} Next: {name}, in {'' if unit.is_lab else 'notebook '}{_label(unit).lower()}."
+
+
+def _label(unit: Unit) -> str:
+    return f"{'Lab ' * unit.is_lab}{int(unit.id[-2:])}"
+
+
+def _link(unit: Unit, start: Unit) -> str:
+    """Relative to `start`. A neighbour goes by its bare name, which works among the masters too."""
+    path, folder = Path(unit.path), Path(start.path).parent
+    return path.name if path.parent == folder else "../" * len(folder.parts) + unit.path
+
+
+def _row(unit: Unit, statuses: dict[str, str], link: str | None, *, is_here: bool) -> str:
+    title = f'<a href="{link}">{escape(unit.title)}</a>' if link else escape(unit.title)
+    title = (
+        f"<strong>{escape(unit.title)}</strong> <small>you are here</small>" if is_here else title
+    )
+    marks = "".join(
+        f'<i class="dl-{status}" title="{name}: {status.replace("_", " ")}">{_MARKS[status]}</i>'
+        for name, status in statuses.items()
+    )
+    kinds = ["dl-lab"] * unit.is_lab + ["dl-done"] * (set(statuses.values()) == {"passed"})
+    return (
+        f'<div class="{" ".join(kinds)}"><b>{_label(unit)}</b> <span>{title}</span> '
+        f"<small>{unit.minutes} min</small> <span>{marks}</span></div>"
+    )

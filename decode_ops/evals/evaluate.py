@@ -1,0 +1,138 @@
+"""A whole eval: which trials are still to run, spreading them out, and storing each as it ends."""
+
+import asyncio
+import json
+import re
+import sys
+from collections.abc import Callable, Generator, Mapping, Sequence
+from contextlib import closing, redirect_stdout
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from decode_lite.base.errors import PartError, UsageError
+from decode_lite.base.parts import Function
+from decode_lite.base.settings import Settings
+from decode_lite.base.text import numbered
+from decode_ops.evals.report import write_trial_page
+from decode_ops.evals.results import Json, Trial, load_results, save_trial
+from decode_ops.evals.task import Files, Task, digest
+from decode_ops.evals.trial import AgentName, run_trial, seeded
+from decode_ops.jobs import JobFailed, run_jobs
+
+#: These say nothing about the agent, and may well go better now.
+_TRIED_AGAIN = ("model_error", "unsupported", "crashed")
+
+
+@dataclass(frozen=True)
+class Contestant:
+    """All that is being scored. It is sent to each worker, so it holds files and not paths."""
+
+    settings: Settings
+    agent: AgentName = "decode"
+    home_files: Files = field(default_factory=dict)
+    part_files: Files = field(default_factory=dict)
+    load_parts: Callable[[Files], Mapping[str, Function]] | None = None
+    #: Each trial's recording goes beside this path, under a longer name.
+    record: Path | None = None
+
+    def describe(self) -> Json:
+        """What two trials must share to belong to one eval. It holds no key."""
+        settings = self.settings
+        shared = {"agent": self.agent, "sandbox": settings.sandbox}
+        if self.agent != "decode":
+            return shared | {"timeout_s": settings.limits.timeout_s}
+        url = settings.base_url and re.sub(r"(?<=//)[^/]*@|[?#].*", "", settings.base_url)
+        return {
+            **shared,
+            **{n: getattr(settings, n) for n in ("model", "system", "persona", "context_window")},
+            "base_url": url,
+            "mode": str(settings.mode),
+            **vars(settings.limits),
+            "parts": digest(self.part_files) if self.part_files else None,
+            "home": digest(self.home_files) if self.home_files else None,
+        }
+
+
+@dataclass(frozen=True)
+class Job:
+    task: Task
+    number: int
+    contestant: Contestant
+
+    @property
+    def blank(self) -> Trial:
+        """Its trial, before anything has happened."""
+        model = self.contestant.settings.model if self.contestant.agent == "decode" else None
+        return Trial(self.task.name, self.number, model=model, task_digest=self.task.digest)
+
+    @property
+    def recording(self) -> Path | None:
+        """run-TASK-2.jsonl for the second trial of a task, if run.jsonl was asked for."""
+        path, task = self.contestant.record, self.task.name.replace("/", "-")
+        return path and numbered(path.with_stem(f"{path.stem}-{task}"), self.number)
+
+
+def evaluate(
+    tasks: Sequence[Task],
+    contestant: Contestant,
+    out: Path,
+    repeat: int = 1,
+    workers: int | None = None,
+    scheduler: str | None = None,
+) -> Generator[Trial]:
+    """Every trial: first those that `out` already holds, then the others as they end."""
+    described, waiting = contestant.describe(), []
+    stored = _stored(out, described, tasks)
+    for number in range(1, repeat + 1):  # Round by round, so an eval cut short covers every task.
+        settings = seeded(contestant.settings, number) if repeat > 1 else contestant.settings
+        for job in (Job(task, number, replace(contestant, settings=settings)) for task in tasks):
+            if (old := stored.get((job.task.name, number))) and old.model == job.blank.model:
+                yield old
+            else:
+                waiting.append(job)
+    with closing(run_jobs(_work, waiting, workers, scheduler)) as finishing:
+        for job, done in finishing:
+            if isinstance(done, UsageError):
+                raise done
+            trial = replace(job.blank, error=done.error) if isinstance(done, JobFailed) else done
+            write_trial_page(out, trial)
+            save_trial(out, trial, described)
+            yield replace(trial, output="", session="", verifier_output="")
+
+
+def _stored(out: Path, described: Json, tasks: Sequence[Task]) -> dict[tuple[str, int], Trial]:
+    """The trials that need not run again. Any from other settings or tasks stop the eval."""
+    kept, digests = {}, {task.name: task.digest for task in tasks}
+    for file in sorted(out.glob("trials/**/trial.json")):
+        try:
+            settings, (trial,) = load_results(file)
+        except UsageError as error:
+            raise UsageError(f"{error} Or delete it, and that trial runs again.") from None
+        if trial.status in _TRIED_AGAIN:
+            continue
+        changes = [
+            f"{key} was {json.dumps(settings.get(key))} and is now {json.dumps(value)}"
+            for key, value in described.items()
+            if settings.get(key) != value
+        ]
+        if digests.get(trial.task, trial.task_digest) != trial.task_digest:
+            changes.append(f"the task {trial.task} has changed")
+        if changes:
+            raise UsageError(f"{out} holds a different eval: {changes[0]}. Give a new --out.")
+        kept[trial.task, trial.number] = trial
+    return kept
+
+
+def _work(job: Job) -> Trial | UsageError:
+    """What a worker does. Bad settings would fail every trial, so they go back to stop the eval."""
+    who = job.contestant
+    try:
+        with redirect_stdout(sys.stderr):  # A learner's part may print.
+            parts = who.load_parts(who.part_files) if who.load_parts else {}
+            options = {"parts": parts, "record": job.recording}
+            trial = run_trial(
+                job.task, who.settings, who.agent, job.number, who.home_files, **options
+            )
+            return asyncio.run(trial)
+    except (UsageError, PartError) as error:
+        return UsageError(str(error))

@@ -1,0 +1,120 @@
+"""The files that outlive every rollback: AGENTS.md, fix_plan.md and the two logs."""
+
+import json
+import os
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from decode_lite.base.errors import UsageError
+from decode_lite.base.text import NotTextError, decode, normalise, printable, write_atomic
+from decode_ops.ralph.backpressure import Iteration
+from decode_ops.ralph.checkpoints import remove
+
+AGENTS, PLAN, LOG, RECORDS = NAMES = ("AGENTS.md", "fix_plan.md", "harness.log", "harness.jsonl")
+VERSION = 1
+_BEGIN, _END = "<!-- ralph: begin -->", "<!-- ralph: end -->"
+_OURS = re.compile(f"{_BEGIN}.*?{_END}\n?", re.DOTALL)
+_SECTIONS = ("Learned patterns", "Anti-patterns", "Progress")
+_LINES_A_SECTION = 60
+
+
+def find_notes(root: Path) -> dict[str, str]:
+    """The file that holds each note. A link to one beside it, such as CLAUDE.md, is followed."""
+    files = {name: Path(os.path.realpath(root / name)) for name in NAMES}
+    for name, file in files.items():
+        if os.path.lexists(root / name) and (file.parent != root or _text_in(file) is None):
+            raise UsageError(f"{root / name} is not a text file of this folder. Move it away.")
+    return {name: file.name for name, file in files.items()}
+
+
+class Notes:
+    """Each note's bytes are `held` outside the project, so deleting one destroys nothing."""
+
+    def __init__(self, root: Path, files: dict[str, str], held: dict[str, str]) -> None:
+        self.paths, self.held = {name: root / file for name, file in files.items()}, held
+        self.texts = {name: decode(bytes.fromhex(data)).text for name, data in held.items()}
+        self._absorb(*NAMES)
+
+    def log(self, text: str, **record: Any) -> None:
+        """Add a line for people and a record for programs."""
+        time = datetime.now(UTC).isoformat(timespec="seconds")
+        self._append(LOG, f"{time} {printable(text)}")
+        self._append(RECORDS, json.dumps({"version": VERSION, "time": time, "text": text} | record))
+
+    def learn(self, iteration: Iteration) -> None:
+        """Add an iteration to our block of AGENTS.md. The text around it is never changed."""
+        self._absorb(AGENTS)
+        text = self.texts.get(AGENTS, "")
+        block = found[0] if (found := _OURS.search(text)) else ""
+        progress = f"Iteration {iteration.number}: {iteration.outcome}, {iteration.tests}."
+        news = (
+            [f"Worked: {change}" for change in iteration.changes if iteration.helped],
+            [f"Tried: {change}" for change in iteration.changes if not iteration.helped],
+            [f"{progress} {iteration.remark}".strip()],
+        )
+        parts = [_section(block, title, new) for title, new in zip(_SECTIONS, news, strict=True)]
+        block = "\n".join([_BEGIN, *parts, f"{_END}\n"])
+        self._set(AGENTS, text.replace(found[0], block) if found else _joined(text, block[:-1]))
+
+    def plan(self, text: str) -> None:
+        """Add to fix_plan.md, after whatever the person keeps there."""
+        self._absorb(PLAN)
+        self._append(PLAN, text)
+
+    def save(self) -> None:
+        self._absorb(AGENTS, PLAN)
+        for name in self.held:
+            self._write(name)
+
+    def _absorb(self, *names: str) -> None:
+        """Keep the lines that an agent, or the person, has added to these notes."""
+        for name in names:
+            ours, theirs = self.texts.get(name), _text_in(self.paths[name])
+            if theirs is None or theirs == ours:
+                continue
+            known = set((ours or "").splitlines())
+            if ours is None or known <= set(theirs.splitlines()):
+                self.texts[name], self.held[name] = theirs, self.paths[name].read_bytes().hex()
+            elif name in (AGENTS, PLAN):
+                self._append(name, *(line for line in theirs.splitlines() if line not in known))
+
+    def _append(self, name: str, *lines: str) -> None:
+        self._set(name, _joined(self.texts.get(name, ""), *lines))
+
+    def _set(self, name: str, text: str) -> None:
+        """Change a note, in the encoding and with the line ends that it had."""
+        file = decode(bytes.fromhex(self.held.get(name, "")))
+        text = text.replace("\0", "").encode(file.encoding, "replace").decode(file.encoding)
+        self.texts[name], self.held[name] = normalise(text), file.encode(text).hex()
+        self._write(name)
+
+    def _write(self, name: str) -> None:
+        path, data = self.paths[name], bytes.fromhex(self.held[name])
+        if path.is_symlink() or not path.is_file():
+            remove(path)
+        if not path.exists() or path.read_bytes() != data:
+            write_atomic(path, data)
+
+
+def _text_in(path: Path) -> str | None:
+    """None for all but a text file. A link is never followed, since an agent may have made it."""
+    with suppress(OSError, NotTextError):
+        if path.is_file() and not path.is_symlink():
+            return decode(path.read_bytes()).text
+    return None
+
+
+def _section(block: str, title: str, new: Sequence[str]) -> str:
+    found = re.search(rf"(?ms)^## {title}\n(.*?)(?=^## |{_END})", block)
+    lines = [line for line in (found[1] if found else "").splitlines() if line.strip()]
+    lines += [f"- {printable(line).replace('<!--', '<! --')}" for line in new]
+    return "\n".join([f"## {title}", *list(dict.fromkeys(lines))[-_LINES_A_SECTION:], ""])
+
+
+def _joined(text: str, *lines: str) -> str:
+    gap = "\n" if lines and text and not text.endswith("\n") else ""
+    return text + gap + "".join(f"{line}\n" for line in lines)

@@ -1,0 +1,241 @@
+"""Today's harness, fed a recording's replies. Its tools run for real, in a scratch copy."""
+
+import asyncio
+import json
+import re
+from collections import defaultdict, deque
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from dataclasses import asdict, dataclass, replace
+from functools import wraps
+from itertools import zip_longest
+from typing import Any, NoReturn, cast
+
+from decode_lite.agent.loop import Agent, Relay
+from decode_lite.base.errors import ContextTooLong, EmptyReply, ModelError
+from decode_lite.base.events import Calling, Finished, Listener, ModeChanged, PersonaChanged
+from decode_lite.base.messages import Call, Prompt, Reply, Request, Result
+from decode_lite.base.person import Approval
+from decode_lite.base.settings import Mode
+from decode_lite.models.keyless import scripted
+from decode_lite.tools.table import TOOLS, ToolFunction
+from decode_lite.tools.web import web_fetch
+from decode_ops.redaction import redactor
+from decode_ops.replay.comparing import in_words, steady
+from decode_ops.replay.entries import (
+    WINDOW_KEYS,
+    Chose,
+    Entry,
+    File,
+    Files,
+    Received,
+    Sent,
+    Turn,
+    rewritten,
+)
+from decode_ops.replay.recording import Recording, by_agent, files_after
+from decode_ops.replay.snapshots import Snapshotter, changes
+from decode_ops.replay.staging import path_rewriter, scratch_folder, settings_for, staged
+
+_ERRORS = {kind.__name__: kind for kind in (ContextTooLong, EmptyReply)}
+_NOT_FETCHED = "[the page as it was recorded]"
+
+
+@dataclass(frozen=True)
+class Divergence:
+    """The first thing that differed, at or after the `request` with this number."""
+
+    request: int
+    what: str
+    recorded: str
+    now: str
+
+
+async def rerun(
+    recording: Recording,
+    *,
+    sandbox: str = "auto",
+    parts: Any = (),
+    tools: Iterable[ToolFunction] = TOOLS,
+    listeners: Sequence[Listener] = (),
+) -> Divergence | None:
+    """Where the harness first departs from the recording, or None if it never does."""
+    tools, entries = [_offline if tool is web_fetch else tool for tool in tools], recording.entries
+    turns = [(index, entry) for index, entry in enumerate(entries) if isinstance(entry, Turn)]
+    for (start, turn), end in zip(turns, [*(i for i, _ in turns[1:]), None], strict=False):
+        with scratch_folder() as scratch:
+            settings = settings_for(turn, scratch, scratch / "project", sandbox)
+            options = {"model": scripted(), "parts": parts, "tools": tools}
+            async with staged(entries[:start], turn, settings, **options) as agent:
+                agent.transcript.listeners.extend(listeners)
+                player = _Player(agent, turn, entries[:start], entries[start + 1 : end])
+                if divergence := await player.play():
+                    return divergence
+    return None
+
+
+@wraps(web_fetch)
+async def _offline(ctx: object, url: str) -> str:
+    return _NOT_FETCHED  # It would run outside the sandbox, at an address that the file chose.
+
+
+class _Player(Relay):
+    """Plays the model and the person for one turn, and holds each step against the recording."""
+
+    def __init__(self, agent: Agent, turn: Turn, past: list[Entry], script: list[Entry]) -> None:
+        self.agent, self.turn, self.redact = agent, turn, redactor()
+        self.at = getattr(agent.workspace, "at", agent.workspace.root)
+        self.roots = [*turn.roots, str(agent.workspace.root), str(self.at)]
+        self.replies = {entry.number: entry for entry in script if isinstance(entry, Received)}
+        self.choices = deque(entry.text for entry in script if isinstance(entry, Chose))
+        self.queues = _queues(script[turn.prompt is not None :], self.replies)
+        self.number = sum(isinstance(entry, Sent) for entry in past)
+        self.snapshotter = Snapshotter(agent.gate, self.redact)
+        self.files, self.seen, self.touched = files_after(past), self.snapshotter.take(), set[str]()
+        self.divergence: Divergence | None = None
+        self.has_stopped = False
+
+    async def play(self) -> Divergence | None:
+        agent = self.agent
+        agent.relay, agent.gate.person = self, self if self.turn.has_person else None
+        for key in WINDOW_KEYS.keys() & self.turn.window.keys():
+            setattr(agent.window, WINDOW_KEYS[key], self.turn.window[key])
+        self._catch_up()
+        finished = await agent.run(self.turn.prompt)
+        if not self.has_stopped:
+            with suppress(asyncio.CancelledError):  # Nothing here waits, so it is our own `_stop`.
+                ending = self._next(0, Finished, _describe(finished))
+                if ending.exit_reason != finished.exit_reason:
+                    self._expect("the ending", _describe(ending), _describe(finished))
+                self._check_files()
+        return self.divergence
+
+    async def ask(self, agent: Agent, request: Request, emit: Listener) -> Reply:
+        now = Sent(0, agent.child, request.history is not agent.history, request)
+        sent = self._next(agent.child, Sent, _describe(now))
+        if not agent.child:
+            self._check_files()
+        self.number = sent.number
+        self._expect("the next step", _describe(sent), _describe(now))
+        self._check_request(sent, request)
+        self._catch_up()
+        if (received := self.replies.get(sent.number)) and received.reply:
+            return received.reply
+        kind, message = (received and received.error) or ("", "No reply was recorded.")
+        raise _ERRORS.get(kind, ModelError)(message)
+
+    async def run(self, agent: Agent, call: Call) -> Result:
+        self._next(agent.child, Calling, _describe(Calling(call)))
+        args = rewritten(call.args, path_rewriter(self.turn.roots, self.at))
+        now = await super().run(agent, replace(call, args=args))
+        self._catch_up()
+        recorded: Result = self._next(agent.child, Result, "a result")
+        if (call.name, now.text) != ("web_fetch", _NOT_FETCHED):
+            self._expect(f"the result of {call.name}", in_words(recorded), in_words(now))
+        self._catch_up()
+        return recorded  # A longer path or timing would otherwise move the next compaction.
+
+    async def approve(self, call: Call, preview: str) -> Approval:
+        return cast(Approval, await self.answer(preview))
+
+    async def answer(self, question: str) -> str:
+        if not self.choices:
+            self._expect("the next step", "no question", f"asking the person: {question}")
+        return self.choices.popleft()
+
+    def _catch_up(self) -> None:
+        """Do what the person did at this point, and note what became of the files."""
+        queue = self.queues[0]
+        while queue and isinstance(queue[0], Prompt | ModeChanged | PersonaChanged | Files):
+            match queue.popleft():
+                case Prompt(text):
+                    self.agent.steer(text)
+                case ModeChanged(mode) if mode != self.agent.gate.mode:
+                    self.agent.gate.set_mode(Mode(mode))
+                case PersonaChanged(name):
+                    self.agent.set_persona(name)
+                case Files(changed) as entry:
+                    self.files = files_after([Files(dict(self.files)), entry])
+                    self.touched |= changed.keys()
+
+    def _next(self, child: int, kind: type, now: str) -> Any:
+        queue = self.queues[child]
+        if self.has_stopped or not (queue or child):  # The recorded run was cut off here.
+            self._stop()
+        if not (queue and isinstance(queue[0], kind)):
+            self._expect("the next step", _describe(queue[0]) if queue else "nothing", now)
+        return queue.popleft()
+
+    def _check_request(self, sent: Sent, now: Request) -> None:
+        told = [request.instructions for request in (sent.request, now)]
+        if sent.child:  # What is left of a shared budget depends on who was quicker.
+            told = [re.sub(r"up to \d+ requests", "", text) for text in told]
+        self._expect("the instructions", *told)
+        offered = ([asdict(tool) for tool in request.tools] for request in (sent.request, now))
+        self._expect("the tools", *(json.dumps(tools, indent=1) for tools in offered))
+        for pair in zip_longest(sent.request.history, now.history):
+            if pair[0] != pair[1]:
+                self._expect("the history", *(in_words(m) if m else "nothing" for m in pair))
+
+    def _check_files(self) -> None:
+        before, self.seen = self.seen, self.snapshotter.take()
+        for path in sorted(self.touched | changes(before, self.seen).keys()):
+            self._expect(
+                f"the file {path}", _shown(self.files.get(path)), _shown(self.seen.get(path))
+            )
+        self.touched.clear()
+
+    def _expect(self, what: str, recorded: str, now: str) -> None:
+        if recorded != now:
+            recorded, now = (self.redact(steady(text, self.roots)) for text in (recorded, now))
+        if recorded != now:
+            self.divergence = self.divergence or Divergence(self.number, what, recorded, now)
+            self._stop()
+
+    def _stop(self) -> NoReturn:
+        self.has_stopped = True
+        self.agent.cancel()
+        raise asyncio.CancelledError
+
+
+def _queues(script: list[Entry], replies: dict[int, Received]) -> dict[int, deque[Entry]]:
+    """What each agent is expected to do. A run that was cut off ends with its last whole step."""
+    queues: dict[int, deque[Entry]] = defaultdict(deque)
+    for child, entry in by_agent(script):
+        is_step = isinstance(entry, Sent | Calling | Result)
+        is_context = isinstance(entry, Prompt | ModeChanged | PersonaChanged | Files | Finished)
+        if is_step or (is_context and not child):
+            queues[child].append(entry)
+        if not child and isinstance(entry, Finished):
+            if entry.exit_reason not in ("cancelled", "timeout"):
+                return queues
+            break
+    while queues[0] and not _is_whole(queues[0][-1], replies):
+        queues[0].pop()
+    return queues
+
+
+def _is_whole(entry: Entry, replies: dict[int, Received]) -> bool:
+    if isinstance(entry, Result):
+        return entry.ok or not entry.text.startswith("Interrupted:")
+    return isinstance(entry, Sent) and entry.number in replies
+
+
+def _describe(entry: Entry) -> str:
+    match entry:
+        case Sent(is_summary=is_summary):
+            return "a request for a summary" if is_summary else "a request"
+        case Calling(call):
+            return f"a call of {call.name}"
+        case Finished(exit_reason=reason, error=error):
+            return f"the end: {reason}. {error or ''}".strip()
+    return f"a {type(entry).__name__.lower()}"
+
+
+def _shown(file: File | None) -> str:
+    """Binary files count by their presence alone, as most have a build time inside."""
+    if file is None or file.kind == "folder":  # A sandbox makes some folders of its own.
+        return "[no file]"
+    if file.kind in ("binary", "omitted"):
+        return "[a binary or large file]"
+    return f"[executable {file.kind}]\n{file.content}" if file.mode & 0o100 else file.content

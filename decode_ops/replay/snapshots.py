@@ -1,0 +1,106 @@
+"""A workspace as data, and that data as a workspace again."""
+
+import os
+import stat
+import time
+from base64 import b64encode
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
+from itertools import islice
+from pathlib import Path
+
+from decode_lite.base.errors import UsageError
+from decode_lite.permissions.gate import Gate
+from decode_ops.replay.entries import MAGIC, File
+
+MAX_FILE_BYTES, MAX_TOTAL_BYTES, MAX_PATHS = 1_000_000, 20_000_000, 10_000
+_SKIPPED = {".git", ".hg", ".tox", "__pycache__", ".ipynb_checkpoints", "node_modules"}
+#: A file that is younger may change again without its times showing it.
+_SETTLED_S = 2
+Snapshot = dict[str, File]
+
+
+class Snapshotter:
+    """Takes snapshots of what the gate lets the agent read. Unchanged files are read once."""
+
+    def __init__(self, gate: Gate, redact: Callable[[str], str]) -> None:
+        self.gate, self.root, self.redact = gate, gate.workspace.root, redact
+        self._seen: dict[str, tuple[object, File]] = {}
+
+    def take(self) -> Snapshot:
+        snapshot, room = {}, MAX_TOTAL_BYTES
+        for path in islice(self._paths(), MAX_PATHS):
+            with suppress(OSError):  # It went away, or its folder is closed to us.
+                found = (self.root / path).lstat()
+                if file := self._file(path, found, min(room, MAX_FILE_BYTES)):
+                    snapshot[path] = file
+                    room -= found.st_size if file.kind in ("text", "binary") else 0
+        return snapshot
+
+    def _paths(self) -> Iterator[str]:
+        for folder, subfolders, names in os.walk(self.root):
+            subfolders[:] = sorted(n for n in subfolders if not self._is_clutter(Path(folder, n)))
+            for name in sorted({*names, *subfolders} - _SKIPPED):
+                if not self.gate.hides(path := str(Path(folder, name).relative_to(self.root))):
+                    yield path
+
+    def _is_clutter(self, folder: Path) -> bool:
+        is_cache = folder.name in _SKIPPED or folder.match(".*_cache")
+        return is_cache or folder == self.gate.home or os.access(folder / "pyvenv.cfg", os.F_OK)
+
+    def _file(self, path: str, found: os.stat_result, room: int) -> File | None:
+        full = self.root / path
+        if stat.S_ISLNK(found.st_mode):
+            is_inward = (target := full.readlink()).is_relative_to(self.root)
+            return File("link", os.path.relpath(target, full.parent) if is_inward else str(target))
+        if not stat.S_ISREG(found.st_mode):
+            return File("folder") if stat.S_ISDIR(found.st_mode) else None
+        if found.st_size > room or not os.access(full, os.R_OK):
+            return File("omitted")
+        mark = (found.st_ctime_ns, found.st_size, found.st_ino)
+        if path not in self._seen or self._seen[path][0] != mark:
+            is_settled = time.time() - found.st_ctime > _SETTLED_S
+            file = self._stored(full.read_bytes(), found.st_mode & 0o777)
+            self._seen[path] = (mark if is_settled else None, file)
+        return self._seen[path][1]
+
+    def _stored(self, data: bytes, mode: int) -> File:
+        if data.startswith(MAGIC):  # Each recording would otherwise hold all those before it.
+            return File("omitted")
+        data = self.redact(data.decode(errors="surrogateescape")).encode(errors="surrogateescape")
+        with suppress(UnicodeError):
+            if b"\0" not in data:
+                return File("text", data.decode(), mode)
+        return File("binary", b64encode(data).decode(), mode)
+
+
+def changes(old: Mapping[str, File], new: Mapping[str, File]) -> dict[str, File | None]:
+    """Each path that differs, with what it has become."""
+    return {path: new.get(path) for path in sorted({*old, *new}) if old.get(path) != new.get(path)}
+
+
+def restore(snapshot: Mapping[str, File], root: Path) -> None:
+    """Fill the empty folder `root`. Nothing is written through a link, and none leads outside."""
+    links = [root / path for path, file in snapshot.items() if file.kind == "link"]
+    for path, file in sorted(snapshot.items()):
+        try:
+            if any(parent.is_symlink() for parent in (root / path).parents):
+                raise ValueError("it lies under a link")
+            _create(root / path, file)
+        except (OSError, ValueError) as error:
+            cause = f"The recording's {path!r} cannot be restored ({error})"
+            raise UsageError(f"{cause}. Record the run again.") from None
+    for link in [link for link in links if not Path(os.path.realpath(link)).is_relative_to(root)]:
+        link.unlink()
+
+
+def _create(path: Path, file: File) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    if file.kind == "folder":
+        path.mkdir()
+    elif file.kind == "link":
+        path.symlink_to(file.content)
+    else:
+        with path.open("xb") as opened:
+            opened.write(file.data())
+        path.chmod(file.mode & 0o777)

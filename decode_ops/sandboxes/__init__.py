@@ -1,0 +1,1 @@
+"""Workspaces whose commands run in a container, or on Modal."""

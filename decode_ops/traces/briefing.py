@@ -1,0 +1,122 @@
+"""Turning what is stored into a few marked lines that an agent can be told."""
+
+import json
+import re
+import sqlite3
+import time
+from collections.abc import Callable, Iterable
+from contextlib import closing, suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from decode_ops.redaction import redact
+from decode_ops.traces.database import MIGRATIONS, NAME
+from decode_ops.traces.ranking import Lesson, top_lessons
+
+OPEN, CLOSE = "<decode-lite-context>", "</decode-lite-context>"
+MAX_START_CHARS, MAX_PROMPT_CHARS = 1200, 600
+#: Only this much of a prompt is searched for the names of files.
+SEARCHED_CHARS = 10_000
+_ROOT_SIGNS = ([".git"], ["pyproject.toml", "package.json", "Cargo.toml", "go.mod"])
+
+
+class Item(NamedTuple):
+    """One thing to say. Items with the same key are the same news."""
+
+    key: str
+    text: str
+
+
+def fit(items: Iterable[Item], max_chars: int) -> list[Item]:
+    """The items that there is room for, each whole. Earlier ones get the room first."""
+    kept: list[Item] = []
+    for key, text in items:
+        item = Item(key, one_line(text))
+        is_new = all(item.text != other.text for other in kept)
+        if item.text and is_new and len(marked([*kept, item])) <= max_chars:
+            kept.append(item)
+    return kept
+
+
+def marked(items: list[Item]) -> str:
+    """A list between the marks that ingest strips, or nothing when there are no items."""
+    return "\n".join([OPEN, *(f"- {item.text}" for item in items), CLOSE]) if items else ""
+
+
+def one_line(text: str) -> str:
+    """Stored text with no secret, no control character and nothing that passes for a mark."""
+    words = "".join(c if c.isprintable() else " " for c in redact(text)).split()
+    return re.sub(r"(?i)(decode-lite)-(context)", r"\1 \2", " ".join(words))
+
+
+def clipped(text: str, max_chars: int = 80) -> str:
+    line = one_line(text)  # First, since half of a secret would not be recognised.
+    return line if len(line) <= max_chars else f"{line[: max_chars - 3]}..."
+
+
+def lesson_items(db: sqlite3.Connection, prompt: str, folder: str, now: float) -> list[Item]:
+    """The top lessons of the project that `folder` is in."""
+    best = top_lessons(project_lessons(db, folder), prompt[:SEARCHED_CHARS], folder, now)
+    return [Item(f"lesson {lesson.id}", lesson.text) for lesson in best]
+
+
+def project_lessons(db: sqlite3.Connection, folder: str) -> list[Lesson]:
+    """Every lesson that was learned in the same project as `folder`."""
+    root = project_root(folder, default=folder)
+    rows = db.execute(
+        "SELECT id, text, folder, files, severity, evidence_count, last_seen, status FROM lessons"
+        " WHERE folder = ? OR (folder > ? AND folder < ?) ORDER BY id",
+        (root, *below(root)),
+    ).fetchall()
+    places = {row[2] for row in rows}
+    ours = {place for place in places if project_root(place, default=place) == root}
+    return [
+        Lesson(key, text, place, tuple(json.loads(files)), *rest)
+        for key, text, place, files, *rest in rows
+        if place in ours
+    ]
+
+
+def project_root(path: str, default: str) -> str:
+    """The repository around `path`, or else the package around it, or else `default`."""
+    # People keep their dotfiles in git, but that does not make all that they own one project.
+    shared = (Path.home(), *Path.home().parents)
+    places = [place for place in (Path(path), *Path(path).parents) if place not in shared]
+    for signs in _ROOT_SIGNS:
+        for place in places:
+            with suppress(OSError):
+                if any((place / sign).exists() for sign in signs):
+                    return str(place)
+    return default
+
+
+def below(folder: str) -> tuple[str, str]:
+    """The two texts that every path inside `folder` sorts between, which an index can use."""
+    return f"{folder}/", f"{folder}0"
+
+
+def consult(
+    home: Path, ask: Callable[[sqlite3.Connection], list[Item]], wait_s: float = 0.02
+) -> list[Item]:
+    """What `ask` finds in the database, which is only read. One that cannot be read has nothing."""
+    address = f"{(home / NAME).absolute().as_uri()}?mode=ro"
+    try:
+        with closing(sqlite3.connect(address, uri=True, timeout=wait_s)) as db:
+            version = db.execute("PRAGMA user_version").fetchone()[0]
+            return ask(db) if version <= len(list(MIGRATIONS.glob("*.sql"))) else []
+    except (sqlite3.Error, ValueError, TypeError):
+        return []
+
+
+def adviser(home: Path, folder: Path) -> Callable[[str], str]:
+    """For `build_agent(advise=...)`: the top lessons for each prompt, each given only once."""
+    said: set[str] = set()
+
+    def advise(prompt: str) -> str:
+        now = time.time()
+        items = consult(home, lambda db: lesson_items(db, prompt, str(folder), now), wait_s=1)
+        fresh = fit((item for item in items if item.key not in said), MAX_START_CHARS)
+        said.update(item.key for item in fresh)
+        return marked(fresh)
+
+    return advise

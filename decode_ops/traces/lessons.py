@@ -1,0 +1,122 @@
+"""Grouping like suggestions into lessons, with no model, and keeping what a person decided."""
+
+import hashlib
+import json
+import re
+import sqlite3
+from collections import defaultdict
+from typing import Literal
+
+from decode_lite.base.errors import UsageError
+from decode_ops.traces.ranking import Lesson
+
+Status = Literal["proposed", "approved", "rejected"]
+MIN_LIKENESS = 0.6
+FILLER = frozenset(["a", "an", "the", "to", "of", "in", "it", "is", "that", "you", "and", "always"])
+#: Code, file names, numbers and negations. Advice that differs in one of these is other advice.
+EXACT = re.compile(r"`[^`]*`|\w+[./_]\w[\w./]*|\d+")
+NEGATION = re.compile(r"(?i)\b(not|never|avoid)\b|n['’]t\b|지 ?마|않")
+
+
+def likeness(one: str, other: str) -> float:
+    """The share of their words that two suggestions have in common, from 0 to 1."""
+    same_sense = bool(NEGATION.search(one)) == bool(NEGATION.search(other))
+    if not same_sense or EXACT.findall(one) != EXACT.findall(other):
+        return 0
+    ours, theirs = _words(one), _words(other)
+    return len(ours & theirs) / max(1, len(ours | theirs))
+
+
+def _words(text: str) -> set[str]:
+    return {word.removesuffix("s") for word in {*re.findall(r"\w+", text.lower())} - FILLER}
+
+
+def build_lessons(db: sqlite3.Connection) -> list[Lesson]:
+    """Sort the findings into the lessons that exist, or new ones. No lesson's words change."""
+    with db:
+        db.execute("BEGIN IMMEDIATE")  # A decision made meanwhile must not be overwritten.
+        by_folder: dict[str, list[Lesson]] = defaultdict(list)
+        evidence: dict[str, list[Lesson]] = defaultdict(list)
+        suggestions, scopes = _suggestions(db), defaultdict[str, set[str]](set)
+        for each in [*(existing := list_lessons(db)), *suggestions]:
+            scopes[each.id].update(each.files)
+        for lesson in existing:
+            by_folder[lesson.folder].append(lesson)
+        for found in suggestions:
+            if (lesson := _place(found, by_folder[found.folder], scopes)) is found:
+                by_folder[found.folder].append(found)
+            evidence[lesson.id].append(found)
+        db.execute("DELETE FROM lessons")
+        for lesson in (lesson for lessons in by_folder.values() for lesson in lessons):
+            if evidence[lesson.id] or lesson.status != "proposed":
+                _store(db, lesson, evidence[lesson.id])
+    return list_lessons(db)
+
+
+def _suggestions(db: sqlite3.Connection) -> list[Lesson]:
+    """Each finding as a lesson of its own, oldest first. Files edited outrank files read."""
+    found = []
+    for row in db.execute(
+        """SELECT findings.*, cwd, coalesce(nullif(turns.started, 0), updated) AS time
+        FROM findings JOIN turns USING (session, turn) JOIN sessions ON id = session
+        WHERE severity > 0 ORDER BY time, session, turn"""
+    ).fetchall():
+        query = "SELECT path, kind FROM files WHERE session = ? AND turn = ?"
+        touched = db.execute(query, (row["session"], row["turn"])).fetchall()
+        files = {path for path, kind in touched if kind == "edit"} or {path for path, _ in touched}
+        text, folder = row["suggestion"], row["cwd"]
+        id = hashlib.sha256(f"{folder}\n{text}".encode()).hexdigest()[:8]
+        weight = {"severity": row["severity"], "last_seen": row["time"]}
+        found.append(Lesson(id, text, folder, tuple(files), **weight, category=row["category"]))
+    return found
+
+
+def _place(found: Lesson, lessons: list[Lesson], scopes: dict[str, set[str]]) -> Lesson:
+    """The lesson that a suggestion supports, one that a person has decided on if possible."""
+    fits = [
+        lesson
+        for lesson in lessons
+        if lesson.id == found.id
+        or (
+            _overlap(scopes[lesson.id], scopes[found.id])
+            and likeness(lesson.text, found.text) >= MIN_LIKENESS
+        )
+    ]
+
+    def claim(lesson: Lesson) -> tuple[bool, bool, float, str]:
+        decided = lesson.status != "proposed"
+        return decided, lesson.id == found.id, likeness(lesson.text, found.text), lesson.id
+
+    return max(fits, key=claim, default=found)
+
+
+def _overlap(files: set[str], others: set[str]) -> bool:
+    return not files or not others or bool(files & others)
+
+
+def _store(db: sqlite3.Connection, lesson: Lesson, evidence: list[Lesson]) -> None:
+    known = evidence or [lesson]
+    row = lesson._asdict() | {
+        "files": json.dumps(sorted({path for each in known for path in each.files})),
+        "severity": max(each.severity for each in known),
+        "evidence_count": len(evidence),
+        "last_seen": max(each.last_seen for each in known),
+    }
+    db.execute(f"INSERT INTO lessons ({', '.join(row)}) VALUES (:{', :'.join(row)})", row)
+
+
+def list_lessons(db: sqlite3.Connection) -> list[Lesson]:
+    """Every lesson, by folder, the gravest and best supported first."""
+    query = "SELECT * FROM lessons ORDER BY folder, severity DESC, evidence_count DESC, id"
+    return [Lesson(**{**r, "files": tuple(json.loads(r["files"]))}) for r in db.execute(query)]
+
+
+def set_status(db: sqlite3.Connection, id: str, status: Status) -> Lesson:
+    """Record a person's decision on the one lesson whose id starts with `id`."""
+    found = [lesson for lesson in list_lessons(db) if id and lesson.id.startswith(id)]
+    if len(found) != 1:
+        many = "More than one" if found else "No"
+        raise UsageError(f"{many} lesson has the id {id!r}. `decode-lite lessons list` shows them.")
+    with db:
+        db.execute("UPDATE lessons SET status = ? WHERE id = ?", (status, found[0].id))
+    return found[0]._replace(status=status)
