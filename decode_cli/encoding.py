@@ -5,6 +5,7 @@ import io
 import locale
 import os
 import sys
+from contextlib import suppress
 
 _PLAIN = {"✓": "[ok]", "✗": "[X]", "○": "[ ]", "·": "-", "…": "...", "’": "'"}
 _UTF8_LOCALE = "en_US.UTF-8" if sys.platform == "darwin" else "C.UTF-8"
@@ -48,14 +49,12 @@ def _as_given(word: str) -> bytes:
 
 
 def _as_meant(word: str, terminal: str) -> str:
-    """What was typed in the terminal's encoding, unless those very bytes name a file."""
-    steps = os.fsencode(word).split(b"/")
-    foreign = next((i for i, step in enumerate(steps) if not _is_utf8(step)), None)
-    if foreign is None or os.access(b"/".join(steps[: foreign + 1]), os.F_OK):
-        return word
-    texts = (step.decode("utf-8" if _is_utf8(step) else terminal, "replace") for step in steps)
-    return "/".join(texts)
+    """What was typed in the terminal's encoding. A file that exists keeps its name's bytes."""
+    from decode_lite.base.text import NotTextError, decode
 
-
-def _is_utf8(data: bytes) -> bool:
-    return data.decode(errors="ignore").encode() == data
+    steps = word.split("/")
+    for index, step in enumerate(steps):
+        if not (step.isascii() or os.access("/".join(steps[: index + 1]), os.F_OK)):
+            with suppress(NotTextError):
+                steps[index] = decode(os.fsencode(step), terminal).text
+    return "/".join(steps)

@@ -14,6 +14,7 @@ from decode_course.grading.pipeline import Grading
 from decode_course.grading.records import Student
 from decode_course.grading.reports import Reports, write_reports
 from decode_course.grading.rubric import load_rubric, remember_rubric
+from decode_course.grading.tables import table_file
 from decode_lite.base.errors import UsageError
 from decode_lite.base.text import counted, printable
 
@@ -25,18 +26,33 @@ def main(args: Namespace) -> int:
         raise UsageError(f"--out {args.out} is among the submissions. Give a folder outside them.")
     if args.gradebook and not args.gradebook.is_file():
         raise UsageError(f"--gradebook {args.gradebook} is not a file. Give the exported CSV.")
+    _name_encodings(args)
     sandbox = choose_sandbox(args.sandbox)
     if sandbox == "none":
         print("There is no sandbox, so students' code runs as you.", file=sys.stderr)
-    handins = find_handins(args.submissions, rubric.unit, args.roster)
+    handins = find_handins(args.submissions, rubric.unit, args.roster, args.encoding)
     remember_rubric(args.out, args.rubric)
     grading = Grading(rubric, handins, args.out, sandbox)
     with _progress_bar(rubric.lab, len(handins)) as advance:
         marked = grading.run(args.jobs, args.scheduler, advance)
-    reports = write_reports(args.out, rubric.unit, grading.grades(), args.gradebook)
+    reports = write_reports(args.out, rubric.unit, grading.grades(), args.gradebook, args.encoding)
     run = {"lab": rubric.lab, "sandbox": sandbox, "marked": marked}
     print(json.dumps(run | _as_json(reports)) if args.json else _as_text(args.lab, marked, reports))
     return 0
+
+
+def _name_encodings(args: Namespace) -> None:
+    """Say how each of the instructor's tables is read, unless it is UTF-8."""
+    try:
+        "".encode(args.encoding or "utf-8")
+    except LookupError:
+        raise UsageError(f"--encoding {args.encoding} is unknown. Try cp949 or cp1252.") from None
+    tables = [args.roster, args.gradebook, args.out / "written.csv", args.out / "appeals.csv"]
+    for path in (path for path in dict.fromkeys(tables) if path and path.is_file()):
+        if (file := table_file(path, args.encoding)).encoding != "utf-8":
+            advice = "" if args.encoding or file.mark else " If that is wrong, give --encoding."
+            line = printable(f"{path} was read as {file.encoding}.{advice}")
+            print(line, file=sys.stderr if args.json else sys.stdout)
 
 
 @contextmanager

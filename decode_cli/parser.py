@@ -121,6 +121,7 @@ def _release_flags(parser: ArgumentParser) -> None:
     flag("out", type=Path, metavar="OUT", help="a new folder, or with --gradescope a new zip")
     either("--through", metavar="UNIT", help="the last unit to give, such as 03 or lab-01")
     either("--gradescope", metavar="LAB", help="write this lab's autograder instead")
+    flag("--encoding", metavar="NAME", help="of your tables that are not UTF-8; default: detected")
     flag("--rubric", type=Path, metavar="FILE", help="with --gradescope: as for grade")
 
 
@@ -138,6 +139,7 @@ def _grade_flags(parser: ArgumentParser) -> None:
     )
     flag("--roster", type=Path, metavar="FILE", help="the class list, to add who sent nothing")
     flag("--gradebook", type=Path, metavar="FILE", help="a Canvas or Moodle export to fill in")
+    flag("--encoding", metavar="NAME", help="of your tables that are not UTF-8; default: detected")
     flag("--rubric", type=Path, metavar="FILE", help="your weights, seed and private checks")
     _json_flag(parser)
 

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -13,13 +14,17 @@ from decode_course.grading.layouts import Share, shares_in
 from decode_course.grading.records import Files, Handin, SubmissionError
 from decode_course.grading.rosters import Roster, as_enrolled
 from decode_lite.base.errors import UsageError
-from decode_lite.base.text import printable
+from decode_lite.base.text import NotTextError, decode, printable
+
+_TEXT = (".ipynb", ".py", ".md", ".sh", ".log")
 
 
-def find_handins(path: Path, unit: Unit, roster: Path | None = None) -> list[Handin]:
+def find_handins(
+    path: Path, unit: Unit, roster: Path | None = None, encoding: str | None = None
+) -> list[Handin]:
     """Every student, sorted by id. Loading a handin adds the choices it made to its `notes`."""
     shares = _shares(path, unit)
-    absent = _enrol(shares, Roster(roster)) if roster else []
+    absent = _enrol(shares, Roster(roster, encoding)) if roster else []
     _tell_apart(shares + absent)
     handins = [Handin(s.student, partial(_load, s, unit), s.source, s.notes) for s in shares]
     handins += [Handin(each.student, _nothing, notes=each.notes) for each in absent]
@@ -78,6 +83,10 @@ def _load(share: Share, unit: Unit) -> Files:
     if len(nodes) == 1 and nodes[0].inside and nodes[0].name not in ("..", "/"):
         nodes = tidy(nodes[0].children())
     files = work_in(gather(nodes, notes), unit, notes)
+    for name, data in files.items():
+        with suppress(NotTextError):
+            if name.lower().endswith(_TEXT) and (encoding := decode(data).encoding) != "utf-8":
+                notes.append(f"{name} was read as {encoding}.")
     share.notes += [note for note in notes if note not in share.notes]
     return files
 

@@ -24,10 +24,10 @@ _NOBODY = ("pointspossible", "studenttest", "teststudent", "total", "합계")
 class Roster:
     """The students in a table, in its order."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, encoding: str | None = None) -> None:
         self.students: dict[str, Student] = {}
         self._known_as: dict[str, set[str]] = {}
-        header, rows = _split(read_table(path), path)
+        header, rows = _split(read_table(path, encoding), path)
         for row in rows:
             if entry := _entry(dict(zip(header, row, strict=True)), path):
                 self._add(*entry, path)

@@ -7,22 +7,33 @@ import unicodedata
 from pathlib import Path
 
 from decode_lite.base.errors import UsageError
-from decode_lite.base.text import NotTextError, read_text
+from decode_lite.base.text import NotTextError, TextFile, decode
 
 _FIX = "Open it in a spreadsheet, save it as CSV UTF-8, and give that file."
 
 
-def read_table(path: Path) -> list[list[str]]:
-    """The rows that hold anything, trimmed and equally wide. Title rows are among them."""
+def table_file(path: Path, encoding: str | None = None) -> TextFile:
+    """A table's text. `encoding` is for one that is not UTF-8, in place of the detected one."""
     try:
-        text = unicodedata.normalize("NFC", read_text(path)).replace("\ufeff", "").rstrip("\x1a")
-        text = re.sub(r'\A"?sep=.*\n', "", text)
-        separator = max("\t;,|", key=lambda each: _fit(_rows(text, each, strict=False)))
-        rows = _rows(text, separator, strict=True)
+        return decode(path.read_bytes(), encoding)
     except OSError as error:
         raise UsageError(f"{path} cannot be read: {error.strerror}. Check the path.") from None
     except NotTextError:
-        raise UsageError(f"{path} is a workbook or another binary file. {_FIX}") from None
+        cause = f"not {encoding} text" if encoding else "a workbook or another binary file"
+        raise UsageError(f"{path} is {cause}. {_FIX}") from None
+
+
+def read_table(path: Path, encoding: str | None = None) -> list[list[str]]:
+    """The rows that hold anything, trimmed and equally wide. Title rows are among them."""
+    try:
+        text = (
+            unicodedata.normalize("NFC", table_file(path, encoding).text)
+            .replace("\ufeff", "")
+            .rstrip("\x1a")
+        )
+        text = re.sub(r'\A"?sep=.*\n', "", text)
+        separator = max("\t;,|", key=lambda each: _fit(_rows(text, each, strict=False)))
+        rows = _rows(text, separator, strict=True)
     except csv.Error as error:
         raise UsageError(f"{path} has a stray quotation mark ({error}). {_FIX}") from None
     width = max(map(len, rows), default=0)

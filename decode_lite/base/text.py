@@ -5,6 +5,7 @@ import os
 import re
 import secrets
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -16,9 +17,10 @@ _MARKS = (  # UTF-32 comes first because its little-endian mark starts with UTF-
     (codecs.BOM_UTF16_LE, "utf-16-le"),
     (codecs.BOM_UTF16_BE, "utf-16-be"),
 )
-_DECLARED = re.compile(rb"(?:.*\n)?[ \t]*#.*?coding[:=][ \t]*([-\w.]+)")
-# Much Windows-1252 text is valid CP949 too, so CP949 comes first only with a common character.
-_KOREAN = re.compile(rb"[\xa1-\xc8][\xa1-\xfe]")
+#: A few words fit many encodings, so those that the course's users save in get a head start.
+_HEAD_START: dict[str | None, float] = {"cp949": 0.2, "cp1252": 0.2}
+#: What says anything about an encoding: a `coding:` line, and the phrases that are not ASCII.
+_CLUES = re.compile(rb"\A(?:.*\n)?[ \t]*#.*coding[:=].*|(?:\b[A-Za-z]+)?[\x80-\xff][ @-\xff]*")
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _LINE_END = re.compile(r"\r\n|\r|\n")
 
@@ -35,6 +37,8 @@ class TextFile:
     encoding: str = "utf-8"
     mark: bytes = b""
     line_ends: tuple[str, ...] = ()
+    #: Another encoding fits the bytes better, so new characters could be written wrongly.
+    is_doubtful: bool = False
 
     def encode(self, text: str) -> bytes:
         """`text` in this file's encoding. Lines around the change keep their own line ends."""
@@ -71,25 +75,31 @@ def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
-def decode(data: bytes) -> TextFile:
-    """Text from bytes as people save them: UTF-8, any byte-order mark, CP949 or Windows-1252."""
+def decode(data: bytes, encoding: str | None = None) -> TextFile:
+    """Text from bytes: by their byte-order mark, as UTF-8, or else in `encoding` or chardet's."""
     mark, marked = next(((m, name) for m, name in _MARKS if data.startswith(m)), (b"", ""))
     body = data[len(mark) :]
-    declared = [found[1].decode()] if (found := _DECLARED.match(body)) else []
-    for encoding in [marked] if mark else _guesses(body, declared):
-        try:
-            raw = body.decode(encoding)
-            if "\0" not in raw and raw.encode(encoding) == body:
-                return TextFile(normalise(raw), encoding, mark, tuple(_LINE_END.findall(raw)))
-        except (UnicodeError, LookupError):
-            continue
+    for name, is_doubtful in [(marked, False)] if mark else _encodings(body, encoding):
+        with suppress(UnicodeError, LookupError):
+            if "\0" not in (raw := body.decode(name)) and raw.encode(name) == body:
+                ends = tuple(_LINE_END.findall(raw))
+                return TextFile(normalise(raw), name, mark, ends, is_doubtful)
     raise NotTextError("it is a binary file, not text")
 
 
-def _guesses(body: bytes, declared: list[str]) -> Iterator[str]:
-    yield from ("utf-8", *declared)
-    yield from ("cp949", "cp1252") if _KOREAN.search(body) else ("cp1252", "cp949")
-    yield "latin-1"
+def _encodings(data: bytes, given: str | None) -> Iterator[tuple[str, bool]]:
+    """The encodings to try, each with whether it is doubtful."""
+    yield "utf-8", False
+    if given:
+        yield given, False
+    elif b"\0" not in data:
+        from chardet import detect_all  # It takes 0.1 s to import, and most files are UTF-8.
+
+        clues = b"\n".join(dict.fromkeys(_CLUES.findall(data)))  # A repeated word misleads it.
+        found = detect_all(clues, True, prefer_superset=True, compat_names=False)
+        ranked = sorted(found, key=lambda f: -f["confidence"] - _HEAD_START.get(f["encoding"], 0))
+        yield from ((str(each["encoding"]), each is not found[0]) for each in ranked)
+        yield "latin-1", True  # It fits any bytes, so a damaged file can still be mended.
 
 
 def read_text(path: Path) -> str:

@@ -26,8 +26,8 @@ async def read(ctx: Context, path: str, offset: Positive = 1, limit: Positive = 
         offset: The first line to show, counting from 1.
         limit: How many lines to show at most.
     """
-    text = open_text(ctx, path).text
-    if not text:
+    file = open_text(ctx, path)
+    if not (text := file.text):
         return "[empty file]"
     lines = text.removesuffix("\n").split("\n")
     if offset > len(lines):
@@ -40,7 +40,7 @@ async def read(ctx: Context, path: str, offset: Positive = 1, limit: Positive = 
         page.append(row)
     if (last := offset + len(page) - 1) < len(lines):
         page.append(f"[cut after line {last} of {len(lines)}; read on with offset={last + 1}]")
-    return "\n".join(page)
+    return "\n".join(page) + encoding_note(path, file)
 
 
 async def write(ctx: Context, path: str, content: str) -> str:
@@ -50,8 +50,7 @@ async def write(ctx: Context, path: str, content: str) -> str:
         path: The file, relative to the workspace. Missing folders are made.
         content: The whole new text.
     """
-    _save(ctx, change := plan_write(ctx, path, content))
-    return f"Wrote {path}." + await new_errors(ctx, path, change.before.text)
+    return f"Wrote {path}." + await _save(ctx, plan_write(ctx, path, content))
 
 
 async def edit(ctx: Context, path: str, old: str, new: str) -> str:
@@ -62,8 +61,7 @@ async def edit(ctx: Context, path: str, old: str, new: str) -> str:
         old: The exact text to replace. It must occur once, so include enough around it.
         new: The text to put in its place.
     """
-    _save(ctx, change := plan_edit(ctx, path, old, new))
-    return f"Edited {path}." + await new_errors(ctx, path, change.before.text)
+    return f"Edited {path}." + await _save(ctx, plan_edit(ctx, path, old, new))
 
 
 @dataclass(frozen=True)
@@ -105,14 +103,28 @@ def unified_diff(path: str, before: str, after: str) -> str:
     return "\n".join(difflib.unified_diff(old, new, f"a/{path}", f"b/{path}", n=2, lineterm=""))
 
 
-def _save(ctx: Context, change: Change) -> None:
+def encoding_note(path: str, file: TextFile) -> str:
+    """A last line for a tool's result, when the file is not UTF-8."""
+    return "" if file.encoding == "utf-8" else f"\n[{path} is taken to be {file.encoding}]"
+
+
+async def _save(ctx: Context, change: Change) -> str:
+    """Make the change, and return what the model should know of it."""
+    path, before = change.path, change.before
+    added = {character for character in change.after if not character.isascii()} - set(before.text)
     try:
-        is_new = change.before == TextFile()  # With no line ends to keep, it gets those given.
-        data = change.after.encode() if is_new else change.before.encode(change.after)
+        # A new file has no line ends to keep, so it gets those given.
+        data = change.after.encode() if before == TextFile() else before.encode(change.after)
     except UnicodeEncodeError as error:
         raise ToolError(
-            f"{change.path} was not changed: it is saved as {change.before.encoding}, which has "
+            f"{path} was not changed: it is saved as {before.encoding}, which has "
             f"no {error.object[error.start]!r}. Use other characters or an escape."
         ) from None
-    ctx.workspace.write(change.path, data)
-    ctx.emit(FileChanged(change.path, "" if ctx.gate.hides_content(change.path) else str(change)))
+    if before.is_doubtful and added:
+        raise ToolError(
+            f"{path} was not changed: it may not be {before.encoding}, so {min(added)!r} could be "
+            "written wrongly. Use ASCII, or ask the person to save the file as UTF-8."
+        )
+    ctx.workspace.write(path, data)
+    ctx.emit(FileChanged(path, "" if ctx.gate.hides_content(path) else str(change)))
+    return encoding_note(path, before) + await new_errors(ctx, path, before.text)

@@ -9,7 +9,7 @@ import regex
 
 from decode_lite.base.errors import ToolError
 from decode_lite.tools.context import Context
-from decode_lite.tools.files import open_text
+from decode_lite.tools.files import encoding_note, open_text
 
 MAX_MATCHES = 500
 MAX_LINE_CHARS = 300
@@ -49,16 +49,17 @@ async def _matches(ctx: Context, pattern: regex.Pattern[str], under: str) -> Asy
         try:
             if ctx.gate.hides_content(path):
                 continue
-            text = open_text(ctx, path).text
+            file = open_text(ctx, path)
         except ToolError:  # It is binary, too big, or a link that leads outside.
             if path == ctx.workspace.resolve(under):
                 raise
             continue
-        deadline = time.monotonic() + _SECONDS_PER_FILE
-        for number, line in enumerate(text.removesuffix("\n").split("\n"), 1):
+        deadline, note = time.monotonic() + _SECONDS_PER_FILE, encoding_note(path, file)
+        for number, line in enumerate(file.text.removesuffix("\n").split("\n"), 1):
             if pattern.search(line, timeout=max(0, deadline - time.monotonic())):
                 more = " [line cut]" if len(line) > MAX_LINE_CHARS else ""
-                yield f"{path}:{number}: {line[:MAX_LINE_CHARS]}{more}"
+                yield f"{path}:{number}: {line[:MAX_LINE_CHARS]}{more}{note}"
+                note = ""
 
 
 async def _files(ctx: Context, under: str = ".") -> AsyncIterator[str]:

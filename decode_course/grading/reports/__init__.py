@@ -25,10 +25,14 @@ class Reports(NamedTuple):
 
 
 def write_reports(
-    out: Path, unit: Unit, grades: Iterable[Grade], gradebook: Path | None = None
+    out: Path,
+    unit: Unit,
+    grades: Iterable[Grade],
+    gradebook: Path | None = None,
+    encoding: str | None = None,
 ) -> Reports:
     """Merge the marks that a person gave, and write every report in one pass over the class."""
-    sheet, appeals, summary = MarkingSheet(out), Appeals(out), Summary()
+    sheet, appeals, summary = MarkingSheet(out, encoding), Appeals(out, encoding), Summary()
     similarity = Similarity(starter_texts(unit))
     lab = {"unit": unit, "question": written_question(unit)}
     for grade in map(appeals.merge, map(sheet.merge, grades)):
@@ -42,7 +46,7 @@ def write_reports(
         paths.append(sheet.save())
     if sheet.questions or sheet.readings:
         paths.append(pages.write(out / "written.html", "written", sheet=sheet, **lab))
-    imports, gaps = platforms.write_imports(out, unit, summary.rows, gradebook)
+    imports, gaps = platforms.write_imports(out, unit, summary.rows, gradebook, encoding)
     tasks = [*_unfinished(summary), *sheet.problems(), *appeals.problems(), *gaps]
     to_do = [" ".join(printable(task).split()) for task in tasks]
     facts = {"summary": summary, "to_do": to_do, "alike": similarity.groups()}

@@ -34,11 +34,11 @@ class Appeal:
 class Appeals:
     """The file is a person's own: it is read on every run, and never written."""
 
-    def __init__(self, out: Path) -> None:
+    def __init__(self, out: Path, encoding: str | None = None) -> None:
         self.waiting: dict[str, list[Appeal]] = defaultdict(list)
         self.faults: dict[Appeal, str] = {}
         if (path := out / "appeals.csv").exists():
-            for appeal in _read(path):
+            for appeal in _read(path, encoding):
                 self.waiting[appeal.student].append(appeal)
 
     def merge(self, grade: Grade) -> Grade:
@@ -61,8 +61,8 @@ class Appeals:
         return [f"{appeal} is not used. {why}" for appeal, why in (self.faults | strays).items()]
 
 
-def _read(path: Path) -> list[Appeal]:
-    rows = read_table(path)
+def _read(path: Path, encoding: str | None) -> list[Appeal]:
+    rows = read_table(path, encoding)
     for at, names in enumerate(map(headings, rows)):
         if all(names.count(name) == 1 for name in COLUMNS):
             places = [names.index(name) for name in COLUMNS]

@@ -28,7 +28,7 @@ class Upload:
 
 
 def write_imports(
-    out: Path, unit: Unit, rows: list[Row], gradebook: Path | None
+    out: Path, unit: Unit, rows: list[Row], gradebook: Path | None, encoding: str | None = None
 ) -> tuple[list[Path], list[str]]:
     """The files written, and notices. One that lacks written marks says so in its name."""
     for stale in ("canvas", "canvas-incomplete", "moodle", "moodle-incomplete"):
@@ -37,7 +37,7 @@ def write_imports(
     used = {row.student.platform for row in rows}
     scored = [row for row in rows if row.score is not None]
     if gradebook:
-        upload = _from_export(gradebook, unit, scored)
+        upload = _from_export(gradebook, encoding, unit, scored)
     elif "canvas" in used:
         ids = [row.student for row in rows if row.student.platform == "canvas"]
         people = [[s.name or s.id, s.platform_id] for s in ids if s.platform_id.isdecimal()]
@@ -58,8 +58,8 @@ def write_imports(
     return [path], upload.notices
 
 
-def _from_export(path: Path, unit: Unit, rows: list[Row]) -> Upload:
-    table = read_table(path)
+def _from_export(path: Path, encoding: str | None, unit: Unit, rows: list[Row]) -> Upload:
+    table = read_table(path, encoding)
     # Title rows may come first. The header is the first row that fills every column in use.
     top = max(range(len(table)), key=lambda i: sum(map(bool, table[i])), default=0)
     table = [list(row) for row in zip(*filter(any, zip(*table[top:], strict=True)), strict=True)]

@@ -58,9 +58,9 @@ class Entry:
 class MarkingSheet:
     """written.csv. Rows are only ever added to it, so nothing that a person typed is lost."""
 
-    def __init__(self, out: Path) -> None:
+    def __init__(self, out: Path, encoding: str | None = None) -> None:
         self.path = out / "written.csv"
-        saved = read_table(self.path) if self.path.exists() else []
+        saved = read_table(self.path, encoding) if self.path.exists() else []
         self.rows = [[unguard(cell) for cell in row] for row in saved] or [list(COLUMNS)]
         self.header = self._header()
         self.entries: dict[str, list[Entry]] = defaultdict(list)

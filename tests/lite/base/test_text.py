@@ -16,11 +16,29 @@ from decode_lite.base.text import NotTextError, decode, printable, write_atomic
         ("# 성적을 계산한다", "cp949"),
         ("don’t", "cp1252"),
         ("Größe, café, 5 €", "cp1252"),
+        ("name\nJOÃO CONCEIÇÃO\nStudent Two\n", "cp1252"),
+        ("id,name,email\ns1,José Muñoz,a@x.edu\ns2,Bob Smith,b@x.edu\n", "cp1252"),
+        ("id,name,email\ns1,김민준,a@x.edu\ns2,Bob Smith,b@x.edu\n", "cp949"),
+        ("".join(f"s{n},0,미제출\n" for n in range(40)), "cp949"),
+        ("박영희.ipynb", "cp949"),
+        ("\x1b[32m통과\x1b[0m\n", "cp949"),
+        ("x = 1\n" * 3000 + "# 성적을 계산한다\n", "cp949"),
+        ("// 这是一个测试程序\nint x = 1; // 初始化变量\n", "gbk"),
+        ("// 合計を計算する\nint x;\n", "cp932"),
+        ("# Проверка суммы заказа\nx = 1\n", "cp1251"),
         ("# coding: koi8-r\nпривет", "koi8-r"),
     ],
+    ids=lambda value: ascii(value[:20]),
 )
 def test_text_is_read_as_it_was_saved(text, encoding):
     assert decode(text.encode(encoding)).text == text
+
+
+def test_a_named_encoding_replaces_the_guess_but_not_utf8():
+    assert decode("Łódź".encode("cp1250"), "cp1250").text == "Łódź"
+    assert decode("Łódź".encode(), "cp1250").text == "Łódź"
+    with pytest.raises(NotTextError):
+        decode(b"caf\xe9", "cp949")
 
 
 def test_any_bytes_are_either_refused_or_saved_back_unchanged():

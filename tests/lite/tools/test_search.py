@@ -31,7 +31,9 @@ async def test_glob(tree, pattern, found):
 
 async def test_grep_reads_any_encoding_and_passes_over_binary_files(tree):
     found = (await result(tree, call("grep", pattern="two$"))).text.splitlines()
-    assert found == [f"{name}:2: 한글 two" for name in ("a.py", "src/b.py", "src/deep/c.txt")]
+    names = ("a.py", "src/b.py", "src/deep/c.txt")
+    assert found[::2] == [f"{name}:2: 한글 two" for name in names]
+    assert found[1::2] == [f"[{name} is taken to be cp949]" for name in names]
 
 
 @pytest.mark.parametrize(
