@@ -1,4 +1,4 @@
-"""Putting the agent together. Every door (notebook, terminal, headless run) comes through here."""
+"""Builds the agent. Every entry point (notebook, terminal, headless run) calls `build_agent`."""
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
@@ -44,7 +44,7 @@ def build_agent(
     """An agent that is ready to `run`. Use it with `async with`, or `close` it.
 
     `model` overrides the one that the settings name. With no `person`, a call that needs asking
-    is refused. `parts` are a learner's functions, and each of the `listeners` hears every event.
+    is refused. `parts` are a learner's functions, and each of the `listeners` receives every event.
     A `workspace` that is already open, as an eval's is, overrides the settings' folder and sandbox.
     `advise` is given each turn's prompt, and what it returns is added to the instructions.
     """

@@ -1,4 +1,4 @@
-"""From the model's call to a function's result."""
+"""Runs the function that a tool call names, and turns the outcome into a result."""
 
 from collections.abc import Awaitable, Callable, Mapping
 

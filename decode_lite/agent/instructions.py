@@ -1,4 +1,4 @@
-"""What the model is told before the conversation starts."""
+"""The system prompt: what the model is told before the conversation starts."""
 
 from collections.abc import Callable
 

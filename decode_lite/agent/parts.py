@@ -30,7 +30,7 @@ from decode_lite.tools.replace import replace_once
 
 @dataclass(frozen=True)
 class Part:
-    """Our version of a part, and the notebook in which the learner writes theirs."""
+    """The package's version of a part, and the notebook in which the learner writes theirs."""
 
     ours: Function
     notebook: str
@@ -126,7 +126,7 @@ PARTS = {
 
 
 def check_parts(parts: Parts) -> None:
-    """Refuse, before a run starts, a function that cannot stand in for ours."""
+    """Refuse, before a run starts, a function that cannot replace the package's."""
     for name, theirs in parts.theirs.items():
         if name not in PARTS:
             raise UsageError(f"{name} is not a part of the agent. Parts: {', '.join(PARTS)}.")
@@ -151,7 +151,7 @@ def _validated(name: str, theirs: Function) -> Function:
     advice = f"Correct it in notebook {part.notebook}, or run without it."
 
     @contextmanager
-    def blamed() -> Iterator[None]:
+    def as_part_error() -> Iterator[None]:
         try:
             yield
         except part.raises:
@@ -167,11 +167,11 @@ def _validated(name: str, theirs: Function) -> Function:
         return value
 
     def call(*args: Any) -> Any:
-        with blamed():  # Lists are copied, so a part that changes one harms nothing.
+        with as_part_error():  # Lists are copied, so a part that changes one harms nothing.
             return sound(theirs(*(list(a) if isinstance(a, list) else a for a in args)), *args)
 
     async def await_call(*args: Any) -> Any:
-        with blamed():
+        with as_part_error():
             return sound(await theirs(*args), *args)
 
     return wraps(theirs)(await_call if inspect.iscoroutinefunction(theirs) else call)

@@ -1,4 +1,4 @@
-"""Carrying what a chat taught into the next one."""
+"""Saves what a chat learned in MEMORY.md, for later sessions."""
 
 import asyncio
 from dataclasses import replace

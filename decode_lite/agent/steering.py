@@ -1,4 +1,4 @@
-"""What the person types while the agent works, and when it may join the conversation."""
+"""Input that the person types while the agent works, and when the model may be sent it."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""When a run is over, and what it has spent. Every way to stop has a name."""
+"""The stop conditions of a run, and its usage of requests, tokens and money."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -23,7 +23,7 @@ def stop_reason(
 
 @dataclass
 class Usage:
-    """One run's bill so far. A subagent's also goes on its parent's, the `pool`."""
+    """What one run has used so far. A subagent's usage is also added to its parent's, `pool`."""
 
     max_requests: int
     pool: "Usage | None" = None

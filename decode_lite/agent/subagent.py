@@ -23,13 +23,13 @@ async def delegate(parent: Agent, number: int, question: str) -> str:
     child = _child_of(parent)
     child.relay, child.child = parent.relay, number
 
-    def hear(event: Event) -> None:
+    def forward(event: Event) -> None:
         if not isinstance(event, TextDelta):
             parent.emit(FromChild(number, time.time(), event))
         if isinstance(event, Reply) and event.calls and child.usage.left == 1:
             child.steer(_LAST_REQUEST)
 
-    child.transcript.listeners.append(hear)
+    child.transcript.listeners.append(forward)
     try:
         finished = await child.run(question)
         if isinstance(child.failure, EmptyReply) and (left := child.usage.left) > 0:

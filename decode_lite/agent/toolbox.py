@@ -1,4 +1,4 @@
-"""The way of one call: check its arguments, pass the gate, run it, cap what it says."""
+"""Runs one tool call: validate its arguments, ask the gate, dispatch it, and cap its output."""
 
 from collections.abc import Iterable
 from dataclasses import replace

@@ -1,4 +1,4 @@
-"""Where events go: to the log, into the history, and out to whoever listens."""
+"""Sends each event to the session log, the history and the listeners."""
 
 from collections.abc import Iterable
 from dataclasses import replace
@@ -21,7 +21,7 @@ _LOST = "Interrupted: the result of this call is missing from the log."
 
 
 class Transcript:
-    """A session's events. The history is a fold over them, so a log can always rebuild it."""
+    """A session's events. The history is computed from them, so a log can rebuild it."""
 
     def __init__(
         self, session: Session, listeners: Iterable[Listener] = (), *, logged: bool = True

@@ -49,7 +49,7 @@ class Window:
         self._largest_accepted = max(self._largest_accepted, int(estimate * self._scale))
 
     def overflowed(self) -> None:
-        """Take the provider's word that the window is smaller than the request we just sent."""
+        """The provider refused the last request as too long, so assume a smaller window."""
         refused = int(self.full * self.size)
         guess = min(max(self._largest_accepted, refused // 2), refused * 9 // 10)
         self.size = min(self.size, max(2 * MIN_WINDOW, guess))

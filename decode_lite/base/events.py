@@ -25,7 +25,7 @@ class TextDelta:
 
 @dataclass(frozen=True)
 class Calling:
-    """A call is about to meet the gate. Its `Result` follows."""
+    """The gate is about to check a call. Its `Result` follows."""
 
     call: Call
 
@@ -62,14 +62,14 @@ class PersonaChanged:
 
 @dataclass(frozen=True)
 class Stubbed:
-    """Old results gave way to stubs. Each pair is an index into the history and its new text."""
+    """Stubs replaced old results. Each pair is an index into the history and its new text."""
 
     stubs: Sequence[Sequence[Any]]
 
 
 @dataclass(frozen=True)
 class Compacted:
-    """The history before index `cut` gave way to a summary, apart from the `pinned` prompts."""
+    """A summary replaced the history before index `cut`, apart from the `pinned` prompts."""
 
     cut: int
     summary: str
@@ -126,7 +126,7 @@ Listener = Callable[[Event], None]
 
 
 def status_line(event: Event) -> str | None:
-    """The line in which any display tells of an event that is about the harness itself."""
+    """One line for the person, if the event is about the harness itself."""
     match event:
         case Notice(text):
             return text

@@ -1,4 +1,4 @@
-"""What the environment says, for code that cannot afford to import more."""
+"""Environment variables and DECODE_HOME. It imports little, because hooks must start fast."""
 
 import os
 from pathlib import Path

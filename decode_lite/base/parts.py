@@ -1,4 +1,4 @@
-"""How a learner's functions stand in for ours."""
+"""How a learner's functions replace the package's."""
 
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, TypeVar, cast
@@ -8,7 +8,7 @@ F = TypeVar("F", bound=Function)
 
 
 class Parts:
-    """Replacements by name: `parts.use(decide)` is the learner's `decide` if given, else ours."""
+    """Replacements by name: `parts.use(decide)` is the learner's `decide`, if one was given."""
 
     def __init__(self, theirs: Mapping[str, Function] | Iterable[Function] = ()) -> None:
         named = theirs if isinstance(theirs, Mapping) else {f.__name__: f for f in theirs}

@@ -1,4 +1,4 @@
-"""Whoever sits beside the agent: at a terminal, in a widget, or nobody at all."""
+"""The person who approves calls and answers questions, at a terminal or in a widget."""
 
 from typing import Literal, Protocol
 

@@ -1,4 +1,4 @@
-"""What a run is told at the start. A flag beats the environment, which beats the default."""
+"""The settings of a run. A flag overrides the environment, which overrides the default."""
 
 import math
 from dataclasses import dataclass, field

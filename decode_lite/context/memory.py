@@ -1,4 +1,4 @@
-"""What outlasts a session: AGENTS.md, which people write, and MEMORY.md, which the agent does."""
+"""Notes that last across sessions: people write AGENTS.md, and the agent writes MEMORY.md."""
 
 from collections.abc import Callable, Iterator
 from contextlib import suppress

@@ -1,4 +1,4 @@
-"""From `--model` to a model. A provider's SDK is imported only when it is chosen."""
+"""Makes the model that `--model` names. A provider's SDK is imported only when it is chosen."""
 
 import re
 from typing import Any

@@ -20,7 +20,7 @@ Sleep = Callable[[float], Awaitable[object]]
 
 
 class Connection:
-    """The agent's line to a pydantic-ai model. `sleep` is how it waits between retries."""
+    """The agent's connection to a pydantic-ai model. `sleep` is how it waits between retries."""
 
     def __init__(self, model: Model, sleep: Sleep = asyncio.sleep) -> None:
         self.model, self.name, self.sleep = model, model.model_name, sleep

@@ -1,4 +1,4 @@
-"""Between our three kinds of message and pydantic-ai's requests and responses."""
+"""Converts prompts, replies and results to pydantic-ai's messages, and back."""
 
 import re
 import secrets

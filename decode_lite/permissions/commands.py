@@ -1,6 +1,6 @@
-"""Reading a shell line well enough to hold it against rules.
+"""Parses a shell line well enough to match it against rules.
 
-Allowing and denying lean opposite ways. A line that we do not fully understand is never allowed,
+Both directions are cautious. A line that we do not fully understand is never allowed,
 and anything in it that looks like a command is tried against the deny rules.
 """
 

@@ -25,7 +25,7 @@ _OWN_RULES = "only the person may change the agent's settings."
 
 @dataclass
 class Gate:
-    """Stands between the model's calls and the tools."""
+    """Checks each of the model's calls before it reaches a tool."""
 
     workspace: Workspace
     rules: Rules

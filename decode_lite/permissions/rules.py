@@ -23,7 +23,7 @@ _SAME_AS = {"write": "edit"}  # Either can do the other's job, so one rule cover
 
 @dataclass(frozen=True)
 class Rules:
-    """What the person has settled in advance."""
+    """The calls that the person has allowed or denied in advance."""
 
     allow: Sequence[str] = ()
     deny: Sequence[str] = ()
@@ -88,7 +88,7 @@ def _patterns(rules: Sequence[str], call: Call) -> list[str]:
 
 
 def _subject(call: Call) -> str:
-    """What a rule's pattern is held against: the command, the host or the path."""
+    """What a rule's pattern is matched against: the command, the host or the path."""
     if call.name == "bash":
         return str(call.args.get("command", "")).strip()
     if call.name == "web_fetch":

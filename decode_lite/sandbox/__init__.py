@@ -1,1 +1,1 @@
-"""Where the agent works: one protocol, and the back ends that honour it."""
+"""Where the agent works: one protocol, and the back ends that implement it."""

@@ -1,4 +1,4 @@
-"""The Linux sandbox: each command starts in an empty world, and we mount what it may see."""
+"""The Linux sandbox: each command sees only the files that are mounted for it."""
 
 import os
 import platform

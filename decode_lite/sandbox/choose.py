@@ -1,4 +1,4 @@
-"""From the name of a sandbox to a workspace. One that is missing is an error, never the host."""
+"""Opens a workspace in the named sandbox. A missing sandbox is an error: there is no fallback."""
 
 import tempfile
 from collections.abc import Sequence

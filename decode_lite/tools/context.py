@@ -1,4 +1,4 @@
-"""What every tool is handed as its first argument."""
+"""A tool's `ctx` argument: the workspace, the gate and the event stream."""
 
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass

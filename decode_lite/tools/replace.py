@@ -1,4 +1,4 @@
-"""The heart of the edit tool: change exactly the place that was meant, or nothing."""
+"""The core of the edit tool: change exactly the place that was meant, or nothing."""
 
 import difflib
 
