@@ -1,23 +1,22 @@
 """A folder as a dict of its files, and back again."""
 
-import os
 from pathlib import Path
+
+from decode_lite.base.folders import CACHES, walk
 
 #: Each file's bytes, by its path from the top of the folder, with `/` between the names.
 Files = dict[str, bytes]
 
-_LEFT_OUT = (".git", "__pycache__", ".pytest_cache")
-
 
 def read_files(folder: str | Path) -> Files:
     """The ordinary files in `folder`. Links, git's records and Python's caches are left out."""
-    files = {}
-    for parent, folders, names in os.walk(folder):
-        folders[:] = [name for name in folders if name not in _LEFT_OUT]
-        for path in (Path(parent, name) for name in names if name not in _LEFT_OUT):
-            if path.is_file() and not path.is_symlink():
-                files[path.relative_to(folder).as_posix()] = path.read_bytes()
-    return dict(sorted(files.items()))
+
+    def is_left_out(path: Path) -> bool:
+        return path.name == ".git" or path.name in CACHES
+
+    found = (path for path in walk(Path(folder), is_left_out) if not is_left_out(path))
+    files = (path for path in found if path.is_file() and not path.is_symlink())
+    return dict(sorted((path.relative_to(folder).as_posix(), path.read_bytes()) for path in files))
 
 
 def write_files(folder: str | Path, files: Files) -> None:

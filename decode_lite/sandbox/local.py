@@ -4,9 +4,11 @@ import os
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import filterfalse
 from pathlib import Path
 
 from decode_lite.base.errors import ToolError, UsageError
+from decode_lite.base.folders import is_clutter, walk
 from decode_lite.base.parts import Parts
 from decode_lite.base.process import Completed, run_process
 from decode_lite.base.text import write_atomic
@@ -15,7 +17,6 @@ from decode_lite.sandbox.paths import confine
 from decode_lite.sandbox.protection import protected_paths
 
 MAX_FILE_BYTES = 10_000_000
-_SKIPPED = {".git", ".hg", ".tox", "__pycache__", ".ipynb_checkpoints", "node_modules"}
 
 
 class LocalWorkspace:
@@ -55,11 +56,8 @@ class LocalWorkspace:
     def files(self, under: str = ".") -> Iterator[str]:
         with self._inside(under) as top:
             top.stat()  # A missing path is an error, not an empty folder.
-        if top.is_file():
-            yield top.relative_to(self.root).as_posix()
-        for folder, subfolders, names in os.walk(top):
-            subfolders[:] = sorted(name for name in subfolders if not _is_clutter(folder, name))
-            yield from (Path(folder, n).relative_to(self.root).as_posix() for n in sorted(names))
+        paths = [top] if top.is_file() else filterfalse(os.path.isdir, walk(top, is_clutter))
+        yield from (path.relative_to(self.root).as_posix() for path in paths)
 
     def argv(self, command: str) -> list[str]:
         return self._argv(command)
@@ -88,8 +86,3 @@ class LocalWorkspace:
             raise ToolError(f"{path}: {error.strerror}" if error.strerror else str(error)) from None
         except ValueError as error:
             raise ToolError(f"{path!r} is not a usable path: {error}") from None
-
-
-def _is_clutter(folder: str, name: str) -> bool:
-    is_cache = name.startswith(".") and name.endswith("_cache")
-    return name in _SKIPPED or is_cache or os.access(Path(folder, name, "pyvenv.cfg"), os.F_OK)

@@ -16,9 +16,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from decode_lite.base.errors import UsageError
+from decode_lite.base.folders import CACHES, INSTALLED, is_clutter, walk
 
 MAX_BYTES = 2 * 1024**3
-_CACHES = re.compile(r"__pycache__|\.(pytest|mypy|ruff)_cache|\.ralph-[0-9a-f]{16}\.xml")
+_TEST_REPORT = re.compile(r"\.ralph-[0-9a-f]{16}\.xml")
 
 
 class Entry(NamedTuple):
@@ -39,7 +40,7 @@ def changed(one: Checkpoint, other: Checkpoint) -> list[str]:
 
 
 def mixed(base: Checkpoint, other: Checkpoint, paths: Iterable[str]) -> Checkpoint:
-    """`base` with these paths taken from `other`, and every entry still inside real folders."""
+    """`base` with these paths taken from `other`. Every entry's parents remain real folders."""
     result = dict(base)
 
     def gaps_above(path: str) -> list[str]:
@@ -55,19 +56,17 @@ def mixed(base: Checkpoint, other: Checkpoint, paths: Iterable[str]) -> Checkpoi
 
 def installed_folders(root: Path) -> list[str]:
     """Environments and packages, which are too large to copy and can be installed again."""
-    found = []
-    for folder, subfolders, names in os.walk(root):
-        name, path = Path(folder).name, os.path.relpath(folder, root)
-        if path != "." and ("pyvenv.cfg" in names or name in ("node_modules", ".tox")):
-            found.append(path)
-            subfolders.clear()
-        elif name == ".git":
-            subfolders.clear()
-    return found
+
+    def is_skipped(folder: Path) -> bool:
+        is_inside = folder.parent != root and is_clutter(folder.parent, INSTALLED)
+        return is_inside or folder.name == ".git"
+
+    folders = (path for path in walk(root, is_skipped) if path.is_dir() and not path.is_symlink())
+    return [str(folder.relative_to(root)) for folder in folders if is_clutter(folder, INSTALLED)]
 
 
 class Store:
-    """Takes and restores checkpoints of `root`, less `skipped` paths, plus `outside` ones."""
+    """Takes and restores checkpoints of `root`, without `skipped` paths, with `outside` ones."""
 
     def __init__(
         self, root: Path, folder: Path, skipped: Collection[str], outside: Collection[str] = ()
@@ -77,11 +76,11 @@ class Store:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
 
     def take(self, max_bytes: int | None = None) -> Checkpoint:
-        """The folder as it is now. Caches go, as stale or planted bytecode could sway a verdict."""
+        """Take a checkpoint. Caches are removed: stale or planted bytecode could sway a verdict."""
         if self.root.is_symlink() or not self.root.is_dir():
             remove(self.root)
             self.root.mkdir(parents=True)
-        found = list(self._walk(""))
+        found = list(self._walk())
         size = sum(status.st_size for _, status in found)
         if max_bytes is not None and size > max_bytes:
             raise UsageError(
@@ -129,15 +128,16 @@ class Store:
             return (self.folder / entry.content).read_bytes()
         return os.fsencode(entry.content) if entry else b""
 
-    def _walk(self, folder: str) -> Iterator[tuple[str, os.stat_result]]:
-        for child in sorted((self.root / folder).iterdir()):
-            path = f"{folder}/{child.name}" if folder else child.name
-            if _CACHES.fullmatch(child.name):
+    def _walk(self) -> Iterator[tuple[str, os.stat_result]]:
+        def is_skipped(folder: Path) -> bool:
+            return str(folder.relative_to(self.root)) in self.skipped
+
+        for child in walk(self.root, is_skipped, strict=True):
+            path = str(child.relative_to(self.root))
+            if child.name in CACHES or _TEST_REPORT.fullmatch(child.name):
                 remove(child)
             elif path not in self.skipped and (status := self._status(path)):
                 yield path, status
-                if stat.S_ISDIR(status.st_mode):
-                    yield from self._walk(path)
 
     def _status(self, path: str) -> os.stat_result | None:
         with suppress(FileNotFoundError, NotADirectoryError):
@@ -174,7 +174,7 @@ class Store:
 
 
 def _is_our_output(status: os.stat_result) -> bool:
-    """Whether this is the file in `ralph 2> file`, which a rollback would cut off from us."""
+    """Whether this is the file in `ralph 2> file`, which a rollback must not replace."""
     with suppress(OSError):
         return any(os.path.samestat(status, os.fstat(stream)) for stream in (1, 2))
     return False

@@ -1,4 +1,4 @@
-"""A workspace as data, and that data as a workspace again."""
+"""Takes a snapshot of a workspace as data, and restores a workspace from a snapshot."""
 
 import os
 import stat
@@ -10,12 +10,12 @@ from itertools import islice
 from pathlib import Path
 
 from decode_lite.base.errors import UsageError
+from decode_lite.base.folders import CLUTTER, is_clutter, walk
 from decode_lite.permissions.gate import Gate
 from decode_ops.replay.entries import MAGIC, File
 
 MAX_FILE_BYTES, MAX_TOTAL_BYTES, MAX_PATHS = 1_000_000, 20_000_000, 10_000
-_SKIPPED = {".git", ".hg", ".tox", "__pycache__", ".ipynb_checkpoints", "node_modules"}
-#: A file that is younger may change again without its times showing it.
+#: A file modified more recently than this may change again with no new timestamp.
 _SETTLED_S = 2
 Snapshot = dict[str, File]
 
@@ -30,7 +30,7 @@ class Snapshotter:
     def take(self) -> Snapshot:
         snapshot, room = {}, MAX_TOTAL_BYTES
         for path in islice(self._paths(), MAX_PATHS):
-            with suppress(OSError):  # It went away, or its folder is closed to us.
+            with suppress(OSError):  # It was deleted, or its folder is not readable.
                 found = (self.root / path).lstat()
                 if file := self._file(path, found, min(room, MAX_FILE_BYTES)):
                     snapshot[path] = file
@@ -38,15 +38,10 @@ class Snapshotter:
         return snapshot
 
     def _paths(self) -> Iterator[str]:
-        for folder, subfolders, names in os.walk(self.root):
-            subfolders[:] = sorted(n for n in subfolders if not self._is_clutter(Path(folder, n)))
-            for name in sorted({*names, *subfolders} - _SKIPPED):
-                if not self.gate.hides(path := str(Path(folder, name).relative_to(self.root))):
-                    yield path
-
-    def _is_clutter(self, folder: Path) -> bool:
-        is_cache = folder.name in _SKIPPED or folder.match(".*_cache")
-        return is_cache or folder == self.gate.home or os.access(folder / "pyvenv.cfg", os.F_OK)
+        for found in walk(self.root, lambda folder: is_clutter(folder) or folder == self.gate.home):
+            path = str(found.relative_to(self.root))
+            if found.name not in CLUTTER and not self.gate.hides(path):  # `.git` can be a file.
+                yield path
 
     def _file(self, path: str, found: os.stat_result, room: int) -> File | None:
         full = self.root / path

@@ -1,4 +1,4 @@
-"""Keeping two copies of a folder alike. Run as a program, this is the remote end of a command."""
+"""Synchronises two copies of a folder. Run as a program, this is the remote end of a command."""
 
 import asyncio
 import ctypes
@@ -6,13 +6,13 @@ import json
 import shutil
 import sys
 from base64 import b64decode, b64encode
-from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 
 import psutil
 
+from decode_lite.base.folders import CACHES, INSTALLED, is_clutter, walk
 from decode_lite.base.process import run_process
 from decode_lite.base.text import write_atomic
 
@@ -20,7 +20,6 @@ from decode_lite.base.text import write_atomic
 Snapshot = dict[str, str]
 GONE, FOLDER = "gone:", "folder:"
 MAX_BYTES, MAX_PATHS = 100_000_000, 50_000
-_SKIPPED = {".tox", "__pycache__", "node_modules", ".pytest_cache", ".mypy_cache", ".ruff_cache"}
 _PR_SET_CHILD_SUBREAPER = 36
 
 
@@ -28,7 +27,7 @@ def snapshot(root: Path) -> Snapshot:
     """Everything under `root` but caches and installed packages. Links are not followed."""
     found: Snapshot = {}
     total = 0
-    for path in _walk(root):
+    for path in walk(root, _is_skipped, strict=True):
         total += path.lstat().st_size
         if total > MAX_BYTES or len(found) >= MAX_PATHS:
             raise ValueError(f"the workspace is over {MAX_BYTES} bytes or {MAX_PATHS} paths")
@@ -36,13 +35,8 @@ def snapshot(root: Path) -> Snapshot:
     return found
 
 
-def _walk(folder: Path) -> Iterator[Path]:
-    for path in folder.iterdir():
-        if path.is_symlink() or not path.is_dir():
-            yield path
-        elif path.name not in _SKIPPED and not (path / "pyvenv.cfg").exists():
-            yield path
-            yield from _walk(path)
+def _is_skipped(folder: Path) -> bool:
+    return not folder.is_symlink() and is_clutter(folder, CACHES | INSTALLED)
 
 
 def entry(path: Path) -> str:
@@ -62,7 +56,7 @@ def changes(old: Snapshot, new: Snapshot) -> Snapshot:
 
 
 def place(root: Path, name: str) -> Path:
-    """Where `name` is under `root`, unless the way there has `..` or a link in it."""
+    """The path of `name` under `root`, unless that path has `..` or a link in it."""
     path = root / name
     is_plain = not {"", ".", ".."} & set(name.split("/"))
     if not (is_plain and path.parent.is_dir() and path.parent.resolve() == path.parent):
@@ -95,7 +89,7 @@ def serve() -> None:
     root = Path(request["root"])
     root.mkdir(parents=True, exist_ok=True)
     for name, wanted in request["changes"].items():
-        if wanted == GONE:  # Skipped folders may be left in it, and here nothing is precious.
+        if wanted == GONE:  # Skipped folders may be left in it; this copy is disposable.
             shutil.rmtree(place(root, name), ignore_errors=True)
         put(place(root, name), wanted)
     before = snapshot(root)

@@ -1,4 +1,4 @@
-"""Commands in a sandbox on Modal's computers. The local folder stays the truth."""
+"""Commands in a sandbox on Modal's computers. The local folder stays the source of truth."""
 
 import asyncio
 import json
@@ -28,6 +28,7 @@ if TYPE_CHECKING:
 _REMOTE = "/opt/decode"
 _SENT_MODULES = (
     "decode_ops/sandboxes/mirror.py",
+    "decode_lite/base/folders.py",
     "decode_lite/base/process.py",
     "decode_lite/base/text.py",
 )

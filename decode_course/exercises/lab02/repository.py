@@ -1,12 +1,12 @@
 """The repositories that the lab's probes build and read."""
 
-import os
 import shutil
 import tempfile
 from functools import cache
 from pathlib import Path
 
 from decode_course.repositories import git, isolate_git, start_repository
+from decode_lite.base.folders import walk
 
 
 def probe_project(files: dict[str, str]) -> Path:
@@ -37,9 +37,8 @@ def write(path: Path, text: str) -> None:
 def files_in(project: Path) -> dict[str, tuple[str, bool]]:
     """Each file outside `.git`, as `write` would take it, and whether it is executable."""
     found = {}
-    for folder, folders, names in os.walk(project):
-        folders[:] = [name for name in folders if name != ".git"]
-        for path in (Path(folder, name) for name in names):
+    for path in walk(project, lambda folder: folder.name == ".git"):
+        if not path.is_dir():
             entry = path.read_bytes().decode("latin-1"), bool(path.stat().st_mode & 0o100)
             found[path.relative_to(project).as_posix()] = entry
     return found

@@ -1,11 +1,12 @@
 """Finding a submission and reading its files, however they were named and saved."""
 
-import os
 import unicodedata
 from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 
 from decode_lite.base.errors import UsageError
+from decode_lite.base.folders import walk
 from decode_lite.base.text import NotTextError, decode
 
 PROSE = ("PROMPT.md", "AGENTS.md", "README.md")
@@ -33,14 +34,8 @@ def locate(start: Path) -> Path:
 
 def files_in(folder: Path) -> Iterator[Path]:
     """Its ordinary files, outermost first. Links are left out, since they could lead anywhere."""
-    room = MAX_FILES
-    for parent, folders, names in os.walk(folder):
-        folders[:] = sorted(f for f in folders if f[0] != "." and f.lower() not in _SKIPPED)
-        for path in (Path(parent, name) for name in sorted(names)):
-            if path.is_file() and not path.is_symlink():
-                yield path
-                if not (room := room - 1):
-                    return
+    found = walk(folder, lambda inner: inner.name[0] == "." or inner.name.lower() in _SKIPPED)
+    return islice((path for path in found if path.is_file() and not path.is_symlink()), MAX_FILES)
 
 
 def read(folder: Path, name: str) -> str | None:
