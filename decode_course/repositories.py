@@ -2,14 +2,12 @@
 
 import os
 import shutil
-import subprocess
 import tempfile
 from pathlib import Path
 from typing import NamedTuple
 
-
-class GitError(Exception):
-    """A git command failed."""
+from decode_ops.git import GitError as GitError
+from decode_ops.git import git_environment, git_sync
 
 
 class Clone(NamedTuple):
@@ -24,14 +22,7 @@ def git(folder: Path, *arguments: str | Path) -> str:
     """What a git command prints in `folder`, less its last newline. Raises `GitError`."""
     if not Path(folder).is_dir():
         raise GitError(f"{folder} is not a folder. Name one first, as in git(folder, 'status').")
-    command = ["git", *map(str, arguments)]
-    done = subprocess.run(
-        command, cwd=folder, env=_environment(folder), stdin=subprocess.DEVNULL, capture_output=True
-    )
-    if done.returncode:
-        said = (done.stderr or done.stdout).decode(errors="replace").strip()
-        raise GitError(f"`{' '.join(command)}` exited with {done.returncode}: {said}")
-    return os.fsdecode(done.stdout).removesuffix("\n")
+    return git_sync(*arguments, cwd=folder, env=_environment(folder))
 
 
 def start_repository(project: Path) -> None:
@@ -59,19 +50,15 @@ def isolate_git(folder: Path) -> None:
 
 
 def _environment(folder: Path) -> dict[str, str]:
-    kept = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
+    # Hooks are left on: a notebook shows what they can do. Maintenance would start a second git.
+    usual = git_environment({"maintenance.auto": "false"}, is_local=True)
     above = (Path(folder).resolve().parent, Path(tempfile.gettempdir()).resolve().parent)
-    return kept | {
-        # With no home, git finds no personal settings, ignore rules or attributes.
+    return usual | {
+        # With no home, git finds no personal ignore rules or attributes.
         "HOME": os.devnull,
         "XDG_CONFIG_HOME": os.devnull,
-        "GIT_CONFIG_NOSYSTEM": "1",
         "GIT_ATTR_NOSYSTEM": "1",
         "GIT_CEILING_DIRECTORIES": os.pathsep.join(map(str, above)),
-        # Otherwise each commit starts a second git, to see whether to tidy up.
-        "GIT_CONFIG_COUNT": "1",
-        "GIT_CONFIG_KEY_0": "maintenance.auto",
-        "GIT_CONFIG_VALUE_0": "false",
         "GIT_EDITOR": "true",
         "GIT_AUTHOR_NAME": "decode-lite",
         "GIT_AUTHOR_EMAIL": "course@example.invalid",
