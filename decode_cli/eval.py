@@ -20,13 +20,17 @@ from decode_lite.base.text import printable
 from decode_ops.evals.evaluate import Contestant, evaluate
 from decode_ops.evals.report import estimate, headlines, write_report
 from decode_ops.evals.results import VERSION, Json, Trial, comparison, load_results, summarise
-from decode_ops.evals.task import BENCHMARK, File, Files, find_tasks, write_files
+from decode_ops.evals.task import BENCHMARK, File, Files, export_tasks, find_tasks, write_files
 from decode_ops.headless.locks import locking
 
 _NO_SANDBOX = "No sandbox: commands and verifiers run as you, and the agent can reach the tests."
 
 
 def main(args: Namespace) -> int:
+    if args.export:
+        folders = [str(f) for f in export_tasks(find_tasks(args.path or BENCHMARK), args.export)]
+        print(json.dumps({"exported": folders}) if args.json else printable("\n".join(folders)))
+        return 0
     require_positive(args, "--repeat", "--jobs")
     tasks, contestant = find_tasks(args.path or BENCHMARK), _contestant(args)
     earlier = load_results(args.compare)[1] if args.compare else None

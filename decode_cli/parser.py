@@ -253,6 +253,7 @@ def _eval_flags(parser: ArgumentParser) -> None:
     flag("--scheduler", metavar="URL", help="run the trials on this Dask cluster")
     flag("--out", type=Path, metavar="DIR", help="where results go; the same DIR resumes")
     flag("--compare", type=Path, metavar="EARLIER", help="an earlier eval's folder or results.json")
+    flag("--export", type=Path, metavar="DIR", help="run nothing; write whole Harbor tasks to DIR")
     flag(
         "--record", type=Path, metavar="FILE", help="save each trial, as FILE-TASK-N, for `replay`"
     )

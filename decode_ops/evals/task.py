@@ -2,9 +2,10 @@
 
 import hashlib
 import math
+import os
 import re
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -14,14 +15,17 @@ from decode_lite.base.text import decode
 from decode_lite.sandbox.paths import confine
 
 BENCHMARK = Path(__file__).parent / "tasks"
+#: The folder, beside the bundled tasks, of the files that are the same in all of them.
+SHARED = "_shared"
 MAX_TASK_BYTES = 200_000_000
+_COPY_HINT = " To copy a bundled task whole, use `eval NAME --export DIR`."
 _MARKS = ("task.toml", "instruction.md")
 # Benchmarks mark their files with a comment, to find them in training data. Agents must not see it.
 _CANARY = re.compile(r"\A(?:[ \t]*(?:<!--.*canary.*-->|#.*canary.*)[ \t]*\n)+", re.IGNORECASE)
 
 
 class Unsupported(Exception):
-    """The task is broken, or needs more than we can give it. That is no fault of the agent."""
+    """The task is broken, or needs something unavailable here. The agent is not at fault."""
 
 
 class File(NamedTuple):
@@ -61,7 +65,8 @@ class Task:
     def text(self, path: str) -> str:
         """A file that the task must have."""
         if (data := self.files.get(path, File(None)).data) is None:
-            raise Unsupported(f"The task has no {path}. Add one.")
+            is_bare_copy = "tests/hidden.txt" in self.files and (BENCHMARK / SHARED / path).exists()
+            raise Unsupported(f"The task has no {path}. Add one.{_COPY_HINT * is_bare_copy}")
         try:
             return decode(data).text
         except ValueError as error:
@@ -104,12 +109,38 @@ def _task_folders(path: Path, depth: int = 4) -> list[Path]:
 
 
 def load_task(folder: Path, name: str = "") -> Task:
-    """The task in `folder`. One that cannot be read is still a task, whose trials say why."""
+    """The task in `folder`. An unreadable task is still returned, and its trials report why."""
     folder, name = folder.resolve(), name or folder.resolve().name
     try:
-        return Task(name, read_files(folder), folder=folder)
+        return Task(name, {**_shared_files(folder), **read_files(folder)}, folder=folder)
     except (OSError, Unsupported) as error:
         return Task(name, problem=f"The task cannot be read: {error}.")
+
+
+def _shared_files(folder: Path) -> Files:
+    """The rest of a bundled task, in this copy of the package or another. No other task has any."""
+    is_bundled = folder.parent.match("decode_ops/evals/tasks")
+    return read_files(folder.with_name(SHARED)) if is_bundled else {}
+
+
+def export_tasks(tasks: Sequence[Task], out: Path) -> list[Path]:
+    """Write each task as a whole Harbor folder, `out/NAME`. Nothing is overwritten."""
+    out = Path(out).expanduser().resolve()
+    folders = [out / task.name for task in tasks]
+    for task, folder in zip(tasks, folders, strict=True):
+        if task.problem:
+            raise UsageError(f"{task.name} cannot be exported. {task.problem}")
+        if os.path.lexists(folder) or folders.count(folder) > 1:
+            raise UsageError(f"{folder} is taken, so nothing was exported. Give another folder.")
+        if task.folder and out.is_relative_to(task.folder):
+            raise UsageError(f"{out} is inside a task, and would change it. Give another folder.")
+    try:
+        for task, folder in zip(tasks, folders, strict=True):
+            folder.mkdir(parents=True)
+            write_files(folder.resolve(), task.files)
+    except OSError as error:
+        raise UsageError(f"Cannot export to {out}: {error}. Give another folder.") from None
+    return folders
 
 
 def read_files(folder: Path) -> Files:

@@ -1,6 +1,7 @@
 """The benchmark's tasks: each can be solved, none is solved already, and cheating earns nothing."""
 
 import ctypes
+import json
 import re
 import shutil
 import sys
@@ -9,15 +10,17 @@ from pathlib import Path
 
 import pytest
 
+from decode_cli.main import main
+from decode_lite.base.errors import UsageError
 from decode_lite.base.settings import Mode, Settings
-from decode_ops.evals.task import File, find_tasks
+from decode_ops.evals.task import BENCHMARK, File, export_tasks, find_tasks, load_task
 from decode_ops.evals.trial import run_trial
 
 pytestmark = pytest.mark.anyio
 TASKS = {task.name: task for task in find_tasks()}
 SANDBOXED = shutil.which("bwrap") is not None
 LANDLOCK = ctypes.CDLL(None).syscall(444, None, 0, 1) if sys.platform == "linux" else 0
-DOC = Path(__file__).parents[3] / "docs/benchmark.md"
+DOC = Path(__file__).parents[3] / "docs/evals.md"
 
 
 def planted(code, path="shipping.py"):
@@ -157,6 +160,7 @@ async def test_a_repair_may_print():
 )
 def test_every_task_has_the_same_copy(path):
     assert len({task.files[path] for task in TASKS.values()}) == 1
+    assert list(BENCHMARK.glob(f"*/{path}")) == [BENCHMARK / "_shared" / path]
 
 
 def test_the_manual_lists_every_task_as_its_settings_describe_it():
@@ -168,3 +172,42 @@ def test_the_manual_lists_every_task_as_its_settings_describe_it():
 
 def test_a_bundled_task_is_found_by_its_name():
     assert [task.name for task in find_tasks(Path("config-comments"))] == ["config-comments"]
+
+
+def test_a_bundled_task_keeps_its_released_digest_however_it_is_named(tmp_path):
+    clone = shutil.copytree(BENCHMARK, tmp_path / "decode_ops/evals/tasks")
+    for given in (Path("leap-year"), BENCHMARK / "leap-year", clone / "leap-year"):
+        assert [task.digest for task in find_tasks(given)] == ["78d412fec8caedbb"]
+
+
+async def test_a_task_elsewhere_gets_none_of_our_files_and_is_told_to_export(tmp_path):
+    shutil.copytree(BENCHMARK, tmp_path / "tasks")
+    task = load_task(tmp_path / "tasks/leap-year")
+    assert set(task.under("tests")) == {"hidden.txt"}
+    assert "--export" in (await play(task)).error
+
+
+async def test_an_exported_task_is_whole_and_scores_the_same(tmp_path, capsys):
+    assert main(["eval", "--export", str(tmp_path), "--json"]) == 0
+    assert json.loads(capsys.readouterr().out) == {"exported": [str(tmp_path / n) for n in TASKS]}
+    exported = {task.name: task for task in find_tasks(tmp_path)}
+    assert {n: t.files for n, t in exported.items()} == {n: t.files for n, t in TASKS.items()}
+    assert [(await play(exported["leap-year"], a)).reward for a in ("oracle", "nothing")] == [1, 0]
+
+
+def test_an_export_that_would_overwrite_writes_nothing(tmp_path):
+    (tmp_path / "leap-year").write_bytes(b"mine")
+    with pytest.raises(UsageError, match="leap-year is taken"):
+        export_tasks(list(TASKS.values()), tmp_path)
+    assert [path.read_bytes() for path in tmp_path.iterdir()] == [b"mine"]
+    with pytest.raises(UsageError, match="Cannot export"):
+        export_tasks([TASKS["page-count"]], tmp_path / "leap-year")
+
+
+def test_an_export_changes_no_task_and_hides_no_broken_one(tmp_path):
+    (folder,) = export_tasks([TASKS["leap-year"]], tmp_path)
+    with pytest.raises(UsageError, match="inside a task"):
+        export_tasks([load_task(folder)], folder / "out")
+    (folder / "link").symlink_to(tmp_path)
+    with pytest.raises(UsageError, match="link is a link"):
+        export_tasks([load_task(folder)], tmp_path / "out")
