@@ -1,4 +1,4 @@
-"""Write `notebooks/` and `labs/` from the masters in `solutions/`."""
+"""Write `notebooks/`, `labs/` and the table of contents from the masters in `solutions/`."""
 
 import json
 import sys
@@ -20,12 +20,14 @@ from decode_course.notebook_files import (
     source_of,
     wording,
 )
+from decode_course.unit_table import table_source, unit_fields
 from decode_lite.base.errors import UsageError
 from decode_lite.base.packages import ROOT
 from decode_lite.base.text import write_atomic
 
 FORMAT_VERSION = 1
 WORKED = Path("decode_course/worked.json")
+UNIT_TABLE = Path("decode_course/exercises/derived.py")
 #: A folder of this name holds the solved files of a lab whose answer is a folder.
 SOLVED = "solved"
 
@@ -34,17 +36,22 @@ def derive(root: Path) -> dict[Path, bytes]:
     """What every derived file should hold, by its path under `root`."""
     files: dict[Path, bytes] = {}
     exercises: list[dict[str, Any]] = []
+    units: list[dict[str, Any]] = []
     for master in course_files(root / "solutions"):
         path = master.relative_to(root / "solutions")
         if SOLVED in path.parts:
             continue
         is_lab = path.parts[0] == "labs"
-        data = master.read_bytes()
+        data, target = master.read_bytes(), path if is_lab else "notebooks" / path
         if path.suffix == ".ipynb":
             notebook = parse(data, master)
             data = dump(_learners_edition(notebook, master, is_lab=is_lab))
             exercises += _exercises(notebook, path.stem, reveal=not is_lab)
-        files[path if is_lab else "notebooks" / path] = data
+            is_folder = is_lab and master.with_name(SOLVED).is_dir()
+            if unit := unit_fields(notebook, target, is_folder=is_folder):
+                units.append(unit)
+        files[target] = data
+    files[UNIT_TABLE] = table_source(units).encode()
     worked = {"version": FORMAT_VERSION, "exercises": exercises}
     return files | {WORKED: (json.dumps(worked, indent=1, ensure_ascii=False) + "\n").encode()}
 

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+from decode_course.exercises.derived import UNIT_FIELDS
+
 if TYPE_CHECKING:
     from decode_course.checks.exercise import Exercise
 
@@ -40,114 +42,7 @@ class Unit:
 
 
 #: In the order in which a learner takes them.
-UNITS = {
-    unit.id: unit
-    for unit in (
-        Unit(
-            "01",
-            "The loop",
-            "notebooks/01-the-loop.ipynb",
-            70,
-            ("describe", "dispatch", "agent_loop", "stop_reason", "tokens_sent"),
-        ),
-        Unit(
-            "02",
-            "Tools and permission",
-            "notebooks/02-tools-and-permission.ipynb",
-            80,
-            ("replace_once", "cap_output", "decide", "allows_line", "due_now"),
-        ),
-        Unit(
-            "lab-01",
-            "Prompt, loop and verifier",
-            "labs/lab-01/lab-01.ipynb",
-            60,
-            ("PROMPT", "verify", "ralph"),
-        ),
-        Unit(
-            "03",
-            "The sandbox",
-            "notebooks/03-the-sandbox.ipynb",
-            80,
-            ("confine", "run_bounded", "bwrap_command", "hand_back"),
-        ),
-        Unit(
-            "lab-02",
-            "Checkpoints and rollback",
-            "labs/lab-02/lab-02.ipynb",
-            75,
-            ("checkpoint", "roll_back", "is_progress", "ratchet"),
-        ),
-        Unit(
-            "04",
-            "Memory and compaction",
-            "notebooks/04-memory-and-compaction.ipynb",
-            85,
-            ("stub_old", "find_cut", "rebuild_history", "trim_memory", "skill_catalogue"),
-        ),
-        Unit(
-            "lab-03",
-            "Backpressure",
-            "labs/lab-03/lab-03.ipynb",
-            80,
-            ("backoff", "fingerprint", "stuck", "over_budget", "update_notes"),
-        ),
-        Unit(
-            "05",
-            "Personas and Explore",
-            "notebooks/05-personas-and-explore.ipynb",
-            85,
-            ("visible_tools", "fan_out", "child_loop", "fold_reports", "bad_citations"),
-        ),
-        Unit(
-            "06",
-            "Headless and Ralph",
-            "notebooks/06-headless-and-ralph.ipynb",
-            85,
-            ("exit_status", "admit", "unproven", "as_they_stood", "wary_loop"),
-        ),
-        Unit(
-            "lab-04",
-            "The Ralph loop as a shell harness",
-            "labs/lab-04/lab-04.ipynb",
-            120,
-            (
-                *("prompt_file", "harness_stops", "harness_limit", "harness_rollback"),
-                *("harness_notes", "harness_waits", "check_progress", "run_log", "notes_file"),
-                *("repaired_calculator", "readme_file"),
-            ),
-            is_folder=True,
-            stretch=(
-                *("exponential_wait", "exact_count", "false_done", "untracked_junk"),
-                *("agent_crash", "fast_fibonacci"),
-            ),
-        ),
-        Unit(
-            "07",
-            "Evals",
-            "notebooks/07-evals.ipynb",
-            85,
-            ("MY_TASK", "HOLE", "pass_scores", "p_value", "plan_verdict"),
-        ),
-        Unit(
-            "08",
-            "Replays and lessons",
-            "notebooks/08-replays-and-lessons.ipynb",
-            80,
-            ("first_divergence", "undone_edit", "rank_lessons", "brief"),
-        ),
-        Unit(
-            "lab-05",
-            "A harness that cannot be fooled",
-            "labs/lab-05/lab-05.ipynb",
-            120,
-            (
-                *("run_in_copy", "candidate_from", "rule_on"),
-                *("against_cheats", "against_wreckers", "against_stallers"),
-            ),
-        ),
-    )
-}
+UNITS = {fields["id"]: Unit(**fields) for fields in UNIT_FIELDS}
 
 
 def find(name: str) -> "tuple[Unit, Exercise]":
