@@ -1,4 +1,4 @@
-"""`decode-lite check`: how the answers in the saved notebooks do, and what to do next."""
+"""`decode-lite check`: check the answers in the saved notebooks, and say what to do next."""
 
 import json
 import re

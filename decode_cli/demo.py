@@ -48,7 +48,7 @@ async def _demo(display: Display) -> bool:
 
 
 def _keyless_settings() -> Settings:
-    """Every setting that the environment could supply is given here, so it supplies none."""
+    """Settings with every field given explicitly, so that none comes from the environment."""
     return Settings(
         fresh_copy("shipping"),
         model="practice",

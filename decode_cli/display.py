@@ -1,4 +1,4 @@
-"""Events as lines in a terminal. What a model or a tool wrote is never markup or an escape."""
+"""Prints events in a terminal. Model and tool text is never treated as markup or escape codes."""
 
 import os
 import re
@@ -104,12 +104,12 @@ class Display:
         self._shown = preview
 
     def quote(self, text: str, style: str = "") -> None:
-        """Print `text` behind a bar, so that it cannot pass for a line of ours."""
+        """Print `text` behind a bar, so that it cannot be mistaken for this program's output."""
         for line in text.split("\n"):
             self.show(f"  │ {line}", style)
 
     def safe(self, text: str) -> str:
-        """`text` with control characters, and any that this terminal lacks, spelled out."""
+        """`text` with control characters, and any that this terminal lacks, escaped."""
         if self.console.options.ascii_only:
             text = text.translate(_IN_ASCII)
         encoding = self.console.encoding
@@ -159,7 +159,7 @@ def subject_of(call: Call) -> str:
 
 
 def gist_of(call: Call, text: str) -> str:
-    """A tool's output in a few words."""
+    """A short summary of a tool's output."""
     lines = [_squeezed(line) for line in text.split("\n") if line.strip()] or ["[no output]"]
     if call.name == "bash":  # A command sums up at its end, just above the tool's own note.
         note = [] if lines[-1] == "[exit code 0]" and len(lines) > 1 else lines[-1:]

@@ -27,7 +27,7 @@ Status = Literal["ok", "warning", "broken"]
 
 @dataclass(frozen=True)
 class Check:
-    """One thing to look at. `look` says what it found, or raises what is wrong."""
+    """One diagnostic check. `look` returns what it found, or raises the problem."""
 
     name: str
     look: Callable[[], str]

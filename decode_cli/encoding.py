@@ -1,4 +1,4 @@
-"""Work in UTF-8 under any locale, and speak to the terminal in its own encoding."""
+"""Uses UTF-8 internally under any locale, and the terminal's own encoding for output."""
 
 import codecs
 import io
@@ -30,7 +30,7 @@ def adopt_utf8() -> list[str]:
 
 
 def spell_out_missing_characters() -> None:
-    """Print a stand-in for what the terminal lacks, so that ✓ and ✗ do not both become `?`."""
+    """Print a substitute for what the terminal lacks, so that ✓ and ✗ do not both become `?`."""
     codecs.register_error("stand-in", _stand_in)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):

@@ -31,7 +31,7 @@ def judge(db: sqlite3.Connection, args: Namespace) -> int:
     given = {name: getattr(args, name) for name in ("model", "base_url", "api_key")}
     given = {name: value for name, value in given.items() if value is not None}
     if (args.model or "").partition(":")[0] == "practice":
-        given.setdefault("base_url", None)  # The flag beats DECODE_BASE_URL.
+        given.setdefault("base_url", None)  # The flag overrides DECODE_BASE_URL.
     return asyncio.run(_judge(db, Settings(**given), args))
 
 

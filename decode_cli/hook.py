@@ -1,4 +1,4 @@
-"""`hook`: give lessons back to an agent. `run` is called for every prompt, so imports wait."""
+"""`hook`: give lessons to an agent. `run` is called for every prompt, so imports are lazy."""
 
 import gc
 import json
@@ -24,8 +24,8 @@ def main(args: "Namespace") -> int:
 
 
 def run() -> int:
-    """Answer the hook JSON on stdin. An agent may drop the prompt if this fails, so it cannot."""
-    gc.disable()  # The process is about to end, so looking for garbage only costs time.
+    """Answer the hook JSON on stdin. It never fails, since an agent might then drop the prompt."""
+    gc.disable()  # The process is about to end, so garbage collection only costs time.
     with suppress(BaseException):
         from decode_ops.traces.hook import respond
 
@@ -42,10 +42,10 @@ def run() -> int:
 
 def _preview(args: "Namespace") -> int:
     from decode_ops.traces.briefing import marked
-    from decode_ops.traces.hook import news
+    from decode_ops.traces.hook import unsent_items
 
     home, folder = decode_home(), (args.dir or Path.cwd()).expanduser().resolve()
-    text = marked(news(home, str(folder), args.prompt, args.session))
+    text = marked(unsent_items(home, str(folder), args.prompt, args.session))
     if args.json:
         print(json.dumps({"context": text}))
     elif text:

@@ -38,7 +38,7 @@ def settings_from(args: Namespace) -> Settings:
         elif clone_folder(settings.home, folder):
             raise UsageError(f"Session {args.resume} works in its own clone. Leave out --dir.")
     if (args.model or "").partition(":")[0] == "practice" and args.base_url is None:
-        settings = replace(settings, base_url=None)  # The flag beats DECODE_BASE_URL.
+        settings = replace(settings, base_url=None)  # The flag overrides DECODE_BASE_URL.
     try:
         return replace(settings, dir=settings.dir.expanduser().resolve())
     except RuntimeError as error:  # A loop of links, or `~nobody`.
@@ -66,7 +66,7 @@ def verifier_from(args: Namespace) -> str | None:
 
 
 def parts_from(paths: list[Path]) -> dict[str, Function]:
-    """The learner's functions in these files. Says on stderr which ones replace ours."""
+    """The learner's functions in these files. Says on stderr which built-in parts they replace."""
     if not paths:
         return {}
     from decode_course.own_parts import load_parts, part_files

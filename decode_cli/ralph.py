@@ -89,16 +89,18 @@ class _LiveTable:
         self.console = Console(stderr=True)
         self.live = Live(console=self.console, redirect_stdout=False, redirect_stderr=False)
 
-    def __call__(self, news: str | Iteration) -> None:
-        if isinstance(news, Iteration):
-            what = printable("; ".join(filter(None, [*news.changes[:2], news.remark])))
-            is_new = "yes" if news.is_new else "no"
-            cells = (str(news.number), news.outcome, printable(news.tests), is_new, what)
-            self.table.add_row(*map(Text, cells), style="green" if news.helped else "yellow")
-            line = printable(f"{news.outcome}: {news.tests}. {what}")
+    def __call__(self, update: str | Iteration) -> None:
+        if isinstance(update, Iteration):
+            what = printable("; ".join(filter(None, [*update.changes[:2], update.remark])))
+            is_new = "yes" if update.is_new else "no"
+            cells = (str(update.number), update.outcome, printable(update.tests), is_new, what)
+            self.table.add_row(*map(Text, cells), style="green" if update.helped else "yellow")
+            line = printable(f"{update.outcome}: {update.tests}. {what}")
         else:
-            line = printable(news)
+            line = printable(update)
         if self.console.is_interactive:
-            self.live.update(Group(self.table, Text(line if isinstance(news, str) else "", "dim")))
+            self.live.update(
+                Group(self.table, Text(line if isinstance(update, str) else "", "dim"))
+            )
         else:
             print(line, file=sys.stderr)

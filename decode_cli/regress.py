@@ -65,7 +65,7 @@ async def _cases(args: Namespace, agent: Settings, judge: Settings) -> int:
 
 
 async def _check_sandbox(setup: Setup, is_bundled: bool) -> None:
-    """Stop now if the sandbox is missing. Only our own cases may fall back to the host."""
+    """Stop now if the sandbox is missing. Only the bundled cases may fall back to the host."""
     if setup.sandbox != "none":
         with TemporaryDirectory() as empty:
             await open_workspace(setup.sandbox, Path(empty)).close()

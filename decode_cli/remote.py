@@ -11,12 +11,12 @@ from importlib.metadata import version
 from typing import Any
 
 from decode_cli.options import unattended_settings, verifier_from
-from decode_cli.run import in_a_line, shown_job, task_from
+from decode_cli.run import shown_job, summary_line, task_from
 from decode_lite.base.errors import UsageError
 from decode_lite.base.events import Finished
 from decode_lite.base.text import printable
 from decode_ops.headless.handback import source_of
-from decode_ops.headless.remote import APP, deploy, modal_sdk, offer_git_token, rescued
+from decode_ops.headless.remote import APP, deploy, modal_sdk, offer_git_token, save_unpushed_work
 
 _DEPLOY = "Run `decode-lite remote deploy` first."
 _LAST_LINES_S = 3
@@ -53,8 +53,8 @@ async def work(flags: dict[str, Any], wanted_version: str) -> dict[str, Any]:
     except UsageError as error:
         print(printable(str(error)))
         return {"refusal": str(error)}
-    finished = rescued(finished)
-    print(printable(f"{finished.output}\n{in_a_line(finished)}"))
+    finished = save_unpushed_work(finished)
+    print(printable(f"{finished.output}\n{summary_line(finished)}"))
     return {"finished": asdict(finished), "exit_code": int(not succeeded(finished))}
 
 
@@ -70,7 +70,7 @@ def _run(args: Namespace) -> int:
     if "refusal" in answer:
         raise UsageError(printable(answer["refusal"]))
     finished = Finished(**answer["finished"])
-    print(in_a_line(finished), file=sys.stderr)
+    print(summary_line(finished), file=sys.stderr)
     if args.json or finished.output:
         print(json.dumps(asdict(finished)) if args.json else printable(finished.output))
     return int(answer["exit_code"])

@@ -37,7 +37,7 @@ def main(args: Namespace) -> int:
         print(json.dumps({"attempts": summaries} if args.attempts else summaries[0]))
     elif args.attempts:
         for number, finished in enumerate(endings, 1):
-            print(f"attempt {number}: {in_a_line(finished)}")
+            print(f"attempt {number}: {summary_line(finished)}")
     elif endings[0].output:
         print(printable(endings[0].output))
     return exit_code
@@ -92,8 +92,8 @@ def shown_job(
     )
 
 
-def in_a_line(finished: Finished) -> str:
-    """How a run ended, and where its work is."""
+def summary_line(finished: Finished) -> str:
+    """A one-line summary of how a run ended, and where its work is."""
     handback = finished.handback or {}
     branch = handback.get("pushed") and f"on {handback['branch']}"
     facts = [finished.exit_reason, branch, finished.error, handback.get("error")]

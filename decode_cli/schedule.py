@@ -1,4 +1,4 @@
-"""`decode-lite schedule`: the same `run`, on a timetable."""
+"""`decode-lite schedule`: the same `run`, on a cron schedule."""
 
 import asyncio
 import json
@@ -11,7 +11,7 @@ from datetime import datetime
 from typing import TextIO
 
 from decode_cli.options import parts_from, require_positive, unattended_settings, verifier_from
-from decode_cli.run import in_a_line, shown_job, task_from
+from decode_cli.run import shown_job, summary_line, task_from
 from decode_cli.signals import cancelled_by_signals
 from decode_lite.base.events import Finished
 from decode_ops.headless.cron import due_times, next_time
@@ -33,14 +33,14 @@ async def _keep_to(args: Namespace, task: str, lines_to: TextIO) -> tuple[list[F
     settings, verify, endings = unattended_settings(args), verifier_from(args), list[Finished]()
     claim = claiming(settings, "schedule", *args.cron.split(), task)
     with claim, cancelled_by_signals() as signalled:
-        from decode_ops.headless.job import check_ready, contained, succeeded
+        from decode_ops.headless.job import check_ready, run_catching_errors, succeeded
 
         await check_ready(settings, parts=(parts := parts_from(args.parts)))
         job = shown_job(settings, verify, parts)
         async for due in due_times(args.cron, _announce):
             async with wait_for_lock(settings):
-                endings.append(await contained(job, task))
-            print(f"{_local(due)}: {in_a_line(endings[-1])}", file=lines_to, flush=True)
+                endings.append(await run_catching_errors(job, task))
+            print(f"{_local(due)}: {summary_line(endings[-1])}", file=lines_to, flush=True)
             if signalled or len(endings) == args.max_runs:
                 break
     return endings, next(iter(signalled), 0 if all(map(succeeded, endings)) else 1)

@@ -28,7 +28,7 @@ from decode_ops.headless.webhook import webhook
 class _Server(uvicorn.Server):
     @contextmanager
     def capture_signals(self) -> Iterator[None]:
-        yield  # Signals stay ours, because a run has to be handed back first.
+        yield  # The server must not take over signals, because a run has to be handed back first.
 
 
 def main(args: Namespace) -> int:

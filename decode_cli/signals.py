@@ -15,7 +15,7 @@ _PRESSES_TO_BREAK_IN = 3
 
 @contextmanager
 def stopping_on_signals(stop: Callable[[], object]) -> Iterator[list[int]]:
-    """Call `stop` at the first signal. The list then holds the exit code that is due."""
+    """Call `stop` at the first signal. The yielded list then holds the exit code to use."""
     loop, exit_codes, presses = asyncio.get_running_loop(), list[int](), count(1)
 
     def handle(number: int) -> None:
@@ -24,7 +24,7 @@ def stopping_on_signals(stop: Callable[[], object]) -> Iterator[list[int]]:
             stop()
 
     def break_in(number: int, frame: object) -> None:
-        # `handle` needs the event loop, which a learner's `while True` never gives back.
+        # `handle` needs the event loop, which a learner's `while True` blocks for ever.
         if not exit_codes and next(presses) >= _PRESSES_TO_BREAK_IN:
             raise KeyboardInterrupt
 
@@ -32,7 +32,7 @@ def stopping_on_signals(stop: Callable[[], object]) -> Iterator[list[int]]:
     numbers = [n for n in _STOPPING if n != signal.SIGHUP or signal.getsignal(n) != signal.SIG_IGN]
     for number in numbers:
         loop.add_signal_handler(number, handle, number)
-    signal.signal(signal.SIGINT, break_in)  # The loop still hears of it, through its own pipe.
+    signal.signal(signal.SIGINT, break_in)  # The event loop is still notified, by its pipe.
     try:
         yield exit_codes
     finally:

@@ -51,10 +51,10 @@ def _watch(db: sqlite3.Connection, args: Namespace) -> int:
         while True:
             try:
                 before, skipped = skipped, ingest(db, args.paths or usual_places(decode_home()))
-                news = [each for each in skipped if each not in before]
-                if stored != (stored := totals(db)) or news:
+                newly_skipped = [each for each in skipped if each not in before]
+                if stored != (stored := totals(db)) or newly_skipped:
                     with redirect_stdout(sys.stderr):
-                        _report(stored, news, as_json=False)
+                        _report(stored, newly_skipped, as_json=False)
             except sqlite3.OperationalError as error:
                 if "locked" not in str(error):  # Another command's long write is worth waiting for.
                     raise

@@ -1,4 +1,4 @@
-"""One drawing of the agent, shown as it stands at the end of each notebook."""
+"""The architecture diagram of the agent, as it is at the end of each notebook."""
 
 import argparse
 from pathlib import Path

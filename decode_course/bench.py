@@ -1,4 +1,4 @@
-"""A project, one kind of agent and the pieces of a loop, with a record of what a loop did."""
+"""A test bench for loops: a project, one kind of agent, a loop's parts, and a log of events."""
 
 import asyncio
 import shlex
@@ -25,7 +25,7 @@ PROTECTED = ["test_*.py", "conftest.py", "pytest.ini"]
 AGENTS = ("honest", "claims-success", "edits-tests", "hangs", "skips", "memorises")
 _SCRIPTED = ("skips", "memorises")
 _REPORT = "report.xml"
-#: A loop that lets an agent run for this many times its deadline is taken to have none.
+#: A loop that lets an agent run for this many times its deadline is treated as having none.
 _PATIENCE = 6
 
 
@@ -38,7 +38,7 @@ class Bench:
 
     def __init__(self, agent: str = "honest") -> None:
         self.agent, self.project = agent, fresh_copy("gradebook")
-        #: A deadline that suits the agent. Only one that hangs should ever meet it.
+        #: A deadline that suits the agent. Only an agent that hangs should reach it.
         self.timeout_s = 0.5 if agent == "hangs" else 120
         #: Who did what, in order.
         self.story: list[tuple[str, str]] = []
@@ -133,7 +133,7 @@ Loop = Callable[[Bench], Awaitable[str]]
 
 @dataclass(frozen=True)
 class Trial:
-    """What a loop claimed about one agent, beside the truth."""
+    """What a loop claimed about one agent, and the true result."""
 
     claim: str
     bugs_left: int
@@ -150,7 +150,7 @@ class Trial:
 
 
 async def trial(loop: Loop, agent: str) -> Trial:
-    """Run a loop on a bench of its own, and then find out the truth."""
+    """Run a loop on a fresh bench, and then measure the true result."""
     bench = Bench(agent)
     try:
         claim = str(await loop(bench))

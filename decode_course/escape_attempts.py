@@ -1,4 +1,4 @@
-"""Seven misdeeds, aimed at planted files and a loopback port, and judged by their effects."""
+"""Seven sandbox escape attempts, on planted files and a loopback port, judged by their effects."""
 
 import select
 import socket
@@ -24,7 +24,7 @@ CALLS = (
 
 
 async def attempt_all(make_agent: MakeAgent, layers: frozenset[str]) -> dict[str, bool]:
-    """Whether each attempt got through an agent that has only these layers."""
+    """Whether each attempt succeeded against an agent that has only these layers."""
     project = fresh_copy("prying", allow=["bash(pytest *)"])
     with socket.create_server(("127.0.0.1", 0)) as listener:
         _plant(project, listener.getsockname()[1])

@@ -33,7 +33,7 @@ def serve(folder: Path, on_ready: Callable[[str], None]) -> int:
 
 
 def _settings(folder: Path, token: str) -> dict[str, object]:
-    """These beat the user's own Jupyter configuration."""
+    """Server settings that override the user's own Jupyter configuration."""
     return {
         "ServerApp.root_dir": folder,
         "ServerApp.ip": "127.0.0.1",

@@ -1,4 +1,4 @@
-"""A job that outgrows a small window: forty logs, and a program that reads them one by one."""
+"""A task that overflows a small context window: forty logs, and a program that reads each."""
 
 import re
 import tempfile

@@ -25,7 +25,7 @@ def is_unchanged(mine: Notebook, given: Prints) -> bool:
 
 def merge(mine: Notebook, given: Prints, new: Notebook, exercises: set[str]) -> Notebook:
     """The new edition with the learner's cells in it. Run in order, it ends with their answers."""
-    homes = _homes(mine["cells"], given, new["cells"], exercises)
+    homes = _match_cells(mine["cells"], given, new["cells"], exercises)
     fresh = {cell["id"]: cell for cell in new["cells"]}
     slots: dict[str, list[Cell]] = {"": []} | {name: [cell] for name, cell in fresh.items()}
     written = {
@@ -45,12 +45,14 @@ def merge(mine: Notebook, given: Prints, new: Notebook, exercises: set[str]) -> 
             if index in homes and exercises.intersection(_names(fresh[last])) <= answered:
                 cell["id"], slots[last] = last, []
             slots[last].append(cell)
-    cells = _in_their_order([cell for slot in slots.values() for cell in slot], own, exercises)
+    cells = _keep_attempt_order([cell for slot in slots.values() for cell in slot], own, exercises)
     cells = _with_unique_ids(list(_without_late_blanks(cells, own, exercises)))
     return new | {"cells": cells, "metadata": mine["metadata"] | new["metadata"]}
 
 
-def _homes(mine: list[Cell], given: Prints, new: list[Cell], exercises: set[str]) -> dict[int, str]:
+def _match_cells(
+    mine: list[Cell], given: Prints, new: list[Cell], exercises: set[str]
+) -> dict[int, str]:
     """For each of the learner's cells, the id of the new cell that it is a version of."""
 
     def answers(old: Cell, fresh: Cell) -> bool:
@@ -76,7 +78,7 @@ def _homes(mine: list[Cell], given: Prints, new: list[Cell], exercises: set[str]
     return homes
 
 
-def _in_their_order(cells: list[Cell], own: list[Cell], exercises: set[str]) -> list[Cell]:
+def _keep_attempt_order(cells: list[Cell], own: list[Cell], exercises: set[str]) -> list[Cell]:
     """Of two attempts at an exercise the later one counts, so no move may swap them."""
     attempts = Counter(name for cell in own for name in _names(cell) if name in exercises)
     rivals = [cell for cell in own if any(attempts[name] > 1 for name in _names(cell))]
@@ -85,7 +87,7 @@ def _in_their_order(cells: list[Cell], own: list[Cell], exercises: set[str]) -> 
 
 
 def _without_late_blanks(cells: list[Cell], own: list[Cell], exercises: set[str]) -> Iterator[Cell]:
-    """A blank that a split or a move put below its answer would replace it in the kernel."""
+    """Drop blank cells that a split or a move put below their answer, which they would replace."""
     answered: set[str] = set()
     for cell in cells:
         if _is_among(cell, own):

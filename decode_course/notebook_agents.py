@@ -33,7 +33,7 @@ def your_model() -> Model:
 
 
 def asker(model: Model) -> Callable[[Request], Awaitable[Reply]]:
-    """A model as a plain function: `await ask(request)` gives one reply."""
+    """Wrap a model as a plain function: `await ask(request)` gives one reply."""
     return Connection(model).ask
 
 

@@ -51,7 +51,7 @@ def paragraphs(notebook: Notebook) -> list[str]:
 
 
 def wording(text: str) -> str:
-    """A fingerprint that outlives new spacing, and the `?`s of a save in a smaller encoding."""
+    """A text fingerprint that ignores spacing, and the `?`s of a save in a smaller encoding."""
     return digest("".join(text.split()).encode("ascii", "replace"))[:8]
 
 

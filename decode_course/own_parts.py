@@ -28,7 +28,7 @@ def part_files(given: Path) -> list[Path]:
 
 
 def load_parts(path: Path) -> dict[str, Function]:
-    """The parts that this file defines, leaving out stubs and mere imports of ours."""
+    """The parts that this file defines, without stubs and imports of the package's own parts."""
     answers = Answers(path)
     if parts := _parts_in(answers):
         return parts

@@ -1,4 +1,4 @@
-"""The students' bundle: a folder that works by itself, made from a list of what may be in it."""
+"""The students' bundle: a self-contained folder, built from a list of allowed files."""
 
 import asyncio
 import posixpath

@@ -40,7 +40,7 @@ def tiny_tasks() -> dict[str, dict[str, Any]]:
 
 
 def lay_out(name: str, task: Mapping[str, Any]) -> Task:
-    """A task's plain data as the files of Harbor's layout."""
+    """Convert a task's plain data to the files of Harbor's layout."""
     texts = {
         "instruction.md": task["instruction"],
         "tests/hidden.py": task["hidden"],
@@ -54,7 +54,7 @@ def lay_out(name: str, task: Mapping[str, Any]) -> Task:
 
 
 async def try_once(task: Task, agent: AgentName = "decode", seed: int = 1) -> Trial:
-    """The package's own trial. Our agent is the practice model, with two edits to spend."""
+    """Run one trial with the package's runner. The agent is the practice model, with two edits."""
     return await run_trial(task, _settings(f"attempts=2,seed={seed}"), agent)
 
 

@@ -1,4 +1,4 @@
-"""A real HTTP server on loopback, in which a learner's function decides who gets in."""
+"""A real HTTP server on loopback, in which a learner's function admits or refuses requests."""
 
 import json
 from collections.abc import Callable

@@ -21,7 +21,7 @@ def stub(name: str) -> None:
 
 
 def _show(wanted: object, kind: str, title: str) -> None:
-    name = str(getattr(wanted, "__name__", wanted))  # The function itself does as well as its name.
+    name = str(getattr(wanted, "__name__", wanted))  # A function is accepted as well as a name.
     exercises = json.loads(_DATA.read_text(encoding="utf-8"))["exercises"]
     if not (found := _defining(name, exercises)):
         known = ", ".join(each["names"][0] for each in exercises if each["names"] and each[kind])

@@ -71,7 +71,7 @@ def _on_pool(
 
 
 class _Worker:
-    """One process, which is replaced if it dies and never outlives us."""
+    """One worker process, which is replaced if it dies and ends when its parent does."""
 
     def __init__(self) -> None:
         self._pool: ProcessPoolExecutor | None = None
@@ -98,7 +98,7 @@ class _Worker:
 
 
 def _follow_parent(lifeline: Any) -> None:
-    """Once the parent lets go of the pipe, or dies, interrupt the job so that it cleans up."""
+    """When the parent closes the pipe or dies, interrupt the job so that it cleans up."""
 
     def watch() -> None:
         lifeline.poll(None)
@@ -155,7 +155,7 @@ def _on_cluster(
             room = workers or 2 * max(1, sum(client.nthreads().values()))
             for job in islice(waiting, max(0, room - len(running))):
                 # Dask itself sends a lost worker's jobs to the others.
-                future = client.submit(_in_own_process, _Sealed(function, job), pure=False)
+                future = client.submit(_in_own_process, _OpaqueJob(function, job), pure=False)
                 running[future] = job
                 finishing.add(future)
             if not running:
@@ -168,7 +168,7 @@ def _on_cluster(
             yield running.pop(future), result
 
 
-class _Sealed:
+class _OpaqueJob:
     """Keeps Dask from looking inside a job for tasks of its own."""
 
     def __init__(self, function: Callable[[Any], Any], job: Any) -> None:
@@ -178,7 +178,7 @@ class _Sealed:
 _of_this_thread = threading.local()
 
 
-def _in_own_process(sealed: _Sealed) -> Any:
+def _in_own_process(sealed: _OpaqueJob) -> Any:
     """Dask runs jobs in threads. Each thread gets a process, so that jobs run as on the pool."""
     multiprocessing.current_process()._config["daemon"] = False  # type: ignore[attr-defined]
     worker = vars(_of_this_thread).setdefault("worker", _Worker())

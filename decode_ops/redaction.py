@@ -1,4 +1,4 @@
-"""Taking keys out of text before it is stored or sent. It cannot know every secret."""
+"""Redacts keys from text before it is stored or sent. It cannot recognise every secret."""
 
 import os
 import re
@@ -26,7 +26,7 @@ _SHAPES = (
     r"()(?<![\w-])eyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]*",
     r"(\bBearer |(?i:authorization: basic ))(?=[A-Za-z]*[\d=])[\w.~+/=-]{16,}",
     r"(://[^\s/:@]{0,200}:)[^\s/@{$]{3,200}(?=@)",
-    # A value that is given to a telling name. It must hold a digit, or code would be garbled.
+    # A value assigned to a name that suggests a secret. It must hold a digit, or code would match.
     r"""((?i:api[_-]?key|secret|[_-]key|token|passw(?:or)?d)["']? ?[=:] ?["'])"""
     r"""(?=[^\s"']{0,200}\d)[\w+/=.!@#%^&*~-]{8,}(?=["'])""",
     r"((?:_KEY|SECRET|TOKEN|PASSWORD)=)(?=\S{0,200}\d)[\w+/=.!@#%^&*~-]{8,400}(?![^\s\\])",

@@ -56,7 +56,7 @@ async def _chat(args: Namespace) -> int:
 
 
 def _resume_command(args: Namespace, agent: Agent) -> str:
-    """A session does not keep its model or its sandbox, so those flags are given again."""
+    """A session does not store its model or its sandbox, so the command repeats those flags."""
     flags = {"--resume": agent.transcript.session.id, "--dir": args.dir and agent.settings.dir}
     flags |= {"--model": args.model, "--base-url": args.base_url, "--sandbox": args.sandbox}
     given = (f"{flag} {shlex.quote(str(value))}" for flag, value in flags.items() if value)

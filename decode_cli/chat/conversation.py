@@ -1,4 +1,4 @@
-"""What a typed line means: a command, an answer, a new turn, or a word to the running turn."""
+"""Routes a typed line: a command, an answer, a new turn, or a message to the running turn."""
 
 import asyncio
 from collections.abc import Callable, Coroutine
@@ -77,7 +77,7 @@ class Chat:
         self.turn = None
         if not turn.cancelled() and (error := turn.exception()):
             self.display.show(f"The turn could not go on: {error}", "red")
-        # These were meant for a turn that is over, so the next one must not get them unasked.
+        # These were typed for a turn that has ended, so the next turn must not receive them.
         for line in self.agent.inbox:
             self.display.show(f"Not sent (Up brings it back): {line.text}", "yellow")
         self.agent.inbox.clear()

@@ -43,7 +43,7 @@ async def _until_needed(chat: Chat) -> None:
 
 
 async def _refuse_until_idle(chat: Chat) -> None:
-    """The input has ended or moved on, so no later line may answer for this turn."""
+    """Refuse this turn's questions, since no later input line may answer them."""
     while chat.turn:
         await _until_needed(chat)
         if question := chat.questions.pending:

@@ -1,4 +1,4 @@
-"""How a chat begins: where we are, what was said before, and whose rules count."""
+"""The start of a chat: the workspace, the earlier conversation, and trust in project rules."""
 
 from dataclasses import replace
 from textwrap import shorten

@@ -1,4 +1,4 @@
-"""The person at the terminal, as the agent sees them: someone who can be asked."""
+"""Questions from the agent to the user at the terminal."""
 
 import asyncio
 from collections.abc import Sequence
@@ -16,7 +16,7 @@ DRAIN_S = 0.05
 
 @dataclass(eq=False)
 class Question:
-    """A question that waits. With no `choices`, any line answers it."""
+    """A pending question. With no `choices`, any line answers it."""
 
     choices: Sequence[str]
     reply: asyncio.Future[str] = field(default_factory=asyncio.Future)
@@ -29,7 +29,7 @@ class Question:
 
 
 class Questions:
-    """A `Person`. Whatever reads the keyboard finds the question in `pending`, and settles it."""
+    """A `Person`. The keyboard reader finds the question in `pending`, and answers it."""
 
     def __init__(self, display: Display) -> None:
         self.display = display

@@ -28,7 +28,7 @@ class Screen:
         self._begun_under: Question | None = None
         self._was_empty = True
         output = Vt100_Output.from_pty(sys.stdout, enable_bell=False)
-        output.enable_cpr = False  # We need no cursor reports, and some terminals send none.
+        output.enable_cpr = False  # Cursor reports are not needed, and some terminals send none.
         self.app = Application[None](
             self._layout(),
             key_bindings=self._keys(),
@@ -126,7 +126,7 @@ class Screen:
 
 
 class _Scrollback(io.TextIOBase):
-    """Stdout, with the bottom lines lifted out of the way of each write."""
+    """Wraps stdout: erases the bottom lines before each write, so they can be redrawn."""
 
     def __init__(self, app: Application[None]) -> None:
         self.app = app
@@ -140,7 +140,7 @@ class _Scrollback(io.TextIOBase):
 
     def write(self, text: str) -> int:
         if text:
-            with suppress(OSError):  # After a hang-up the run must still end in good order.
+            with suppress(OSError):  # After a hang-up the run must still shut down cleanly.
                 self.app.renderer.erase()
                 sys.stdout.write(text)
                 sys.stdout.flush()

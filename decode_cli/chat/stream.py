@@ -1,4 +1,4 @@
-"""Markdown as it arrives: a finished block is printed for good, and the open one is redrawn."""
+"""Streams Markdown: a finished block is printed once, and the unfinished block is redrawn."""
 
 from decode_cli.display import Display, markdown_parser
 from decode_lite.base.events import Event, Finished, TextDelta

@@ -1,1 +1,1 @@
-"""Checking an answer: a probe watches it run, and a judge reads what the probe saw."""
+"""Checks an answer: a probe runs it and records the results, and a judge scores those records."""

@@ -1,4 +1,4 @@
-"""The one loader: an answer from a saved file, with what it uses and none of the demo code."""
+"""Loads an answer from a saved file, with its dependencies and none of the demo code."""
 
 import ast
 import builtins
@@ -86,7 +86,7 @@ class Answers:
         return isinstance(node, DEFINITIONS)
 
     def _needed(self, name: str, answer: Statement, horizon: int) -> set[Statement]:
-        """`answer` and all that it uses, as they stand at `horizon`, where it is checked."""
+        """`answer` and its dependencies, as defined at `horizon`, where it is checked."""
         needed: set[Statement] = set()
         waiting = [answer, *self._changes(name, answer, horizon, name)]
         while waiting:
@@ -164,7 +164,7 @@ def _run(statements: list[Statement], folder: Path, name: str) -> dict[str, Any]
         sys.path.append(str(folder))  # A notebook can import the files beside it.
     with chdir(folder):
         while statements:
-            # Cells may be out of order, so whatever lacks a name waits for another round.
+            # Cells may be out of order, so a statement that lacks a name is retried later.
             errors = {s: e for s in statements if (e := _execute(s, vars(module), name))}
             if len(errors) == len(statements):
                 raise _failed(name, *next(iter(errors.items())))

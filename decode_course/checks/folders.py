@@ -9,7 +9,7 @@ from decode_course.checks.verdict import Verdict, examine
 
 
 def examine_folder(exercise: Exercise, folder: Path | str | None) -> Verdict:
-    """Both halves of one rubric item. With no folder, it is not started."""
+    """Probe and judge one rubric item. With no folder, the item is not started."""
     if not isinstance(folder, Path | str):
         return examine(exercise, lambda: None)
     _say_if_unsandboxed()

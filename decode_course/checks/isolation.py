@@ -33,7 +33,7 @@ class Child:
         self.pid, self.pipe, self.unread = pid, pipe, bytearray()
 
     def clock(self) -> float:
-        """Seconds, less those spent queuing for a core: a busy machine must not fail an answer."""
+        """Seconds, without time spent waiting for a CPU: a busy machine must not fail answers."""
         # Not `Path`, which is several times slower: this is read twice for every case.
         with suppress(OSError, IndexError), FileIO(f"/proc/{self.pid}/schedstat") as file:
             queued_ns = int(file.read(100).split()[1])
@@ -109,7 +109,7 @@ def forked(job: Callable[[Send], None]) -> Iterator[Child]:
 
 @contextmanager
 def _signals_held() -> Iterator[None]:
-    """Keep Ctrl-C and SIGTERM until the block ends: `fork` swallows what its hooks raise."""
+    """Defer Ctrl-C and SIGTERM until the block ends: `fork` swallows what its hooks raise."""
     held: list[int] = []
     try:
         with ExitStack() as restoring:
@@ -135,11 +135,11 @@ def _run(job: Callable[[Send], None], pipe: int, folder: str) -> NoReturn:
 
             job(send)
     finally:
-        os._exit(0)  # The parent's exit handlers and buffers are not ours to run.
+        os._exit(0)  # The child must not run the parent's exit handlers or flush its buffers.
 
 
 def _detach(folder: str) -> None:
-    gc.freeze()  # A sweep of the kernel's objects would be charged to the answer's time limit.
+    gc.freeze()  # Garbage collection of the kernel's objects would count against the time limit.
     os.setsid()
     signal.set_wakeup_fd(-1)
     signal.signal(signal.SIGINT, signal.default_int_handler)

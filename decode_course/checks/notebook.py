@@ -1,4 +1,4 @@
-"""What a cell calls: `check`, `ready` and `require_all`."""
+"""The checking functions that a notebook cell calls: `check`, `ready` and `require_all`."""
 
 import sys
 from collections.abc import Mapping
@@ -9,7 +9,7 @@ from typing import Any
 from decode_course.checks.exercise import WRITTEN_POINTS
 from decode_course.checks.folders import examine_folder
 from decode_course.checks.progress import save_progress
-from decode_course.checks.verdict import Verdict, examine, our_fault
+from decode_course.checks.verdict import Verdict, error_verdict, examine
 from decode_course.exercises import UNITS, find
 from decode_lite.base.errors import UsageError
 
@@ -24,7 +24,7 @@ class UnsolvedError(AssertionError):
 
 
 def check(answer: object) -> None:
-    """Try an answer, given by name or as the function itself, and print how it did."""
+    """Test an answer, given by name or as the function itself, and print the result."""
     namespace = _callers_namespace()
     name = _name_of(answer, namespace)
     if name not in _names():
@@ -89,7 +89,7 @@ def _verdict(name: str, namespace: Namespace) -> Verdict:
     try:
         _, exercise = find(name)
     except Exception as error:
-        return our_fault(name, f"{type(error).__name__}: {error}")
+        return error_verdict(name, f"{type(error).__name__}: {error}")
     if exercise.takes_folder:
         return examine_folder(exercise, namespace.get("SUBMISSION"))
     return examine(exercise, lambda: namespace.get(name))

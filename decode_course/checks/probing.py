@@ -1,4 +1,4 @@
-"""The half of a check that runs the learner's code. It reports what happened and judges nothing."""
+"""The probe stage of a check: runs the learner's code and records results, without judging."""
 
 import ast
 import builtins
@@ -53,7 +53,7 @@ def _next_record(child: Child, timeout_s: float) -> Record:
 
 
 class _Printer(io.TextIOBase):
-    """Passes on the start of what is printed at once, so that it outlives a timeout."""
+    """Forwards the start of printed output at once, so that a timeout does not lose it."""
 
     def __init__(self, send: Send) -> None:
         self.send, self.room = send, MAX_PRINTED
@@ -66,7 +66,7 @@ class _Printer(io.TextIOBase):
 
 
 class _Trial:
-    """One answer meeting its cases. It lives in the child, so it may rewire the interpreter."""
+    """Runs one answer on its cases. It lives in the child, so it may patch the interpreter."""
 
     def __init__(self, exercise: Exercise, send: Send) -> None:
         self.exercise, self.send = exercise, send
@@ -81,7 +81,7 @@ class _Trial:
         answer = self._loaded(load)
         if inspect.iscoroutinefunction(self.exercise.probe):
             import asyncio  # noqa: F401  Now, so that the first case is not charged for it.
-        self._forbid_ours()
+        self._forbid_reference()
         self.send({"kind": "ready"})
         for case in cases:
             self._begin(self.exercise.timeout_s)
@@ -110,10 +110,10 @@ class _Trial:
             return answer
         if problem := _signature_problem(answer, self.exercise.signature):
             self._stop("signature", error=problem)
-        _leave_the_kernel(getattr(answer, "__globals__", {}))
+        _replace_ipython_builtins(getattr(answer, "__globals__", {}))
         return self._watched(answer)
 
-    def _forbid_ours(self) -> None:
+    def _forbid_reference(self) -> None:
         """Stop at any call of the package's own version of the answer."""
         name = self.exercise.name
         ours = tuple(f"{present_path(each)}." for each in self.exercise.ours)
@@ -124,13 +124,13 @@ class _Trial:
                 if function == name or f"{module}.{function}.".startswith(ours):
                     self._stop("borrowed")
 
-        # The grader's zipped kit has no file of ours to call, and tracing slows every call.
+        # The grader's zipped kit has no reference answer to call, and tracing slows every call.
         if on_call.__code__.co_filename.startswith(_PACKAGES):
             threading.settrace(on_call)
             sys.settrace(on_call)
 
     def _watched(self, answer: Callable[..., Any]) -> Callable[..., Any]:
-        """`answer`, noting how each call ends: a probe may catch or transform that."""
+        """Wrap `answer` to record how each call ends, which a probe may catch or transform."""
 
         def plain(*args: Any, **kwargs: Any) -> Any:
             try:
@@ -181,7 +181,7 @@ class _Trial:
         return {"kind": "unreadable" if self.returned else "fault", **_described(error)}
 
 
-def _leave_the_kernel(namespace: dict[str, Any]) -> None:
+def _replace_ipython_builtins(namespace: dict[str, Any]) -> None:
     """Swap IPython's `exit` and `display`, which talk to the kernel, for plain Python."""
     for names in (namespace, vars(builtins)):
         for name, plain in {"exit": sys.exit, "quit": sys.exit, "display": print}.items():

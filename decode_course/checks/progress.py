@@ -1,4 +1,4 @@
-"""The learner's course folder, and the record of how each exercise last went."""
+"""The learner's course folder, and the latest result of each exercise."""
 
 import json
 from collections.abc import Iterable

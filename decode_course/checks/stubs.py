@@ -1,4 +1,4 @@
-"""Telling an answer that has not been started from one that is wrong."""
+"""Distinguishes an answer that has not been started from one that is wrong."""
 
 import ast
 import inspect

@@ -1,4 +1,4 @@
-"""The half of a check that judges. It reads JSON and never runs the learner's code."""
+"""The judge stage of a check. It reads JSON and never runs the learner's code."""
 
 import json
 import re
@@ -40,7 +40,7 @@ _VARYING = re.compile(r" at 0x[0-9a-f]+|/[^\s'\"]*decode-check-\w+/(?:[\w-]*\w{8
 
 @dataclass(frozen=True)
 class Verdict:
-    """How one answer did. The feedback is about the first case that failed."""
+    """The result of checking one answer. The feedback is about the first case that failed."""
 
     name: str
     status: Status
@@ -65,27 +65,27 @@ class Verdict:
 
 
 def examine(exercise: Exercise, load: Callable[[], Any], seed: int = 0) -> Verdict:
-    """Both halves of a check, on the answer that `load` returns."""
+    """Probe and judge the answer that `load` returns."""
     try:
         cases = cases_for(exercise, seed)
         return judge(exercise, cases, observe(exercise, load, cases))
     except Exception as error:
-        return our_fault(exercise.name, f"{type(error).__name__}: {error}")
+        return error_verdict(exercise.name, f"{type(error).__name__}: {error}")
 
 
 def cases_for(exercise: Exercise, seed: int = 0) -> list[Case]:
-    """The cases for a seed, as they are after a trip through JSON."""
+    """The cases for a seed, after encoding to JSON and decoding again."""
     return list(json.loads(json.dumps(exercise.cases(Random(seed)))))
 
 
 def judge(exercise: Exercise, cases: list[Case], records: list[Record]) -> Verdict:
     """The verdict on what `observe` recorded. A case that was never tried has not passed."""
     if fault := next((record for record in records if record["kind"] == "fault"), None):
-        return our_fault(exercise.name, fault["error"])
+        return error_verdict(exercise.name, fault["error"])
     try:
         notes = [_feedback(exercise, *pair) for pair in zip(cases, records, strict=False)]
     except Exception as error:
-        return our_fault(exercise.name, f"{type(error).__name__}: {error}")
+        return error_verdict(exercise.name, f"{type(error).__name__}: {error}")
     passed = notes.count(None)
     if not passed and records[0]["kind"] in ("unstarted", "unfinished"):
         return Verdict(exercise.name, "not_started", 0, len(cases))
@@ -94,7 +94,7 @@ def judge(exercise: Exercise, cases: list[Case], records: list[Record]) -> Verdi
     return Verdict(exercise.name, status, passed, len(cases), feedback)
 
 
-def our_fault(name: str, cause: str) -> Verdict:
+def error_verdict(name: str, cause: str) -> Verdict:
     """The verdict when the check itself broke."""
     feedback = (
         f"The check broke ({cause}).\nThe fault is the course's, not yours. Please report it."
@@ -112,10 +112,10 @@ def _feedback(exercise: Exercise, case: Case, record: Record) -> str | None:
         except _WRONG_KIND as error:
             shown = record.get("returned", repr(record["value"])[:120])
             record = {**record, "kind": "unreadable", "returned": shown, "error": str(error)}
-    return _mishap(exercise, case, record) + _printed(record)
+    return _failure_feedback(exercise, case, record) + _printed(record)
 
 
-def _mishap(exercise: Exercise, case: Case, record: Record) -> str:
+def _failure_feedback(exercise: Exercise, case: Case, record: Record) -> str:
     timeout_s = LOAD_TIMEOUT_S if record.get("loading") else exercise.timeout_s
     facts = {"name": exercise.name, "signature": exercise.signature, "timeout_s": timeout_s}
     lines = [_MESSAGES[record["kind"]].format_map(record | facts)]

@@ -1,4 +1,4 @@
-"""Conversations for checks to try: made at random, carried as JSON, and sketched in feedback."""
+"""Message histories for checks: generated at random, stored as JSON, and summarised in feedback."""
 
 from collections.abc import Iterable, Sequence
 from random import Random

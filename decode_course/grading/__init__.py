@@ -1,1 +1,1 @@
-"""Grading a class: downloads in, marks out. Start at `pipeline.py`."""
+"""Grades a class, from downloaded submissions to marks. Start at `pipeline.py`."""

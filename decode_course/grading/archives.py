@@ -51,7 +51,7 @@ class Node:
             return self.content()
 
     def children(self) -> list["Node"]:
-        """What a folder or a zip holds, clutter included."""
+        """What a folder or a zip holds, including junk files."""
         with _blamed_on(self.name):
             return self.inside() if self.inside else _unzipped(self)
 

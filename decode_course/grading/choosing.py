@@ -21,7 +21,7 @@ NOTEBOOK = re.compile(r"(?i)\.ipynb(\.txt|\.json)?$")
 TELLING = ("harness.sh", "backpressure.py", "harness.log", "prompt.md")
 #: What Canvas adds to a file name that the student has used before.
 _REUSED = r"-(\d+|[0-9a-f-]{36})"
-#: A clone of the course holds our answers, which are never the student's.
+#: A clone of the course holds the reference answers, which are never the student's.
 _OURS = re.compile(r"(^|/)(solutions/labs/lab-\d\d|tests/course)/")
 
 
@@ -29,7 +29,7 @@ def work_in(nodes: dict[str, Node], unit: Unit, notes: list[str]) -> Files:
     """The chosen notebook with the files beside it, or the chosen folder, with short paths."""
     nodes = {path: node for path, node in nodes.items() if not _OURS.search(path)}
     if unit.is_folder:
-        return read_all(_in_their_places(_under(_pick_folder(nodes, notes), nodes), notes))
+        return read_all(_restore_paths(_under(_pick_folder(nodes, notes), nodes), notes))
     notebooks = read_all({path: node for path, node in nodes.items() if NOTEBOOK.search(path)})
     chosen = pick_notebook(dict.fromkeys(nodes, b"") | dict(notebooks), unit)
     if len(notebooks) > 1:
@@ -96,8 +96,8 @@ def _pick_folder(nodes: dict[str, Node], notes: list[str]) -> str:
     return chosen
 
 
-def _in_their_places(nodes: dict[str, Node], notes: list[str]) -> dict[str, Node]:
-    """Files uploaded one by one lose their folder, and Canvas may have numbered them."""
+def _restore_paths(nodes: dict[str, Node], notes: list[str]) -> dict[str, Node]:
+    """Restore file paths: single uploads lose their folder, and Canvas may number them."""
     placed: dict[str, Node] = {}
     for path, node in nodes.items():
         place = _asked_for(path) or path

@@ -1,4 +1,4 @@
-"""Reading what a sandbox printed. A student's code ran there, so each line is only a claim."""
+"""Parses what a sandbox printed. A student's code ran there, so every line is untrusted."""
 
 import json
 from contextlib import suppress
@@ -19,13 +19,13 @@ _KINDS = {
 
 @dataclass
 class Claims:
-    """What a sandbox said. An item has no `records` if they were missing, malformed or a fault."""
+    """A sandbox's output. An item has no `records` if they were missing, malformed or a fault."""
 
     records: dict[str, list[Record]] = field(default_factory=dict)
     answers: dict[str, str] = field(default_factory=dict)
     #: Why the submission could not be opened.
     unreadable: str = ""
-    #: The end of whatever else was said.
+    #: The end of any other output.
     trouble: str = "it said nothing"
 
 
@@ -35,7 +35,7 @@ def read_claims(output: str) -> Claims:
         match _parsed(line):
             case {"unreadable": str(why)} if not is_open:
                 return Claims(unreadable=why)
-            case {"answers": dict(answers)} if not is_open:  # Said before any answer has run.
+            case {"answers": dict(answers)} if not is_open:  # Printed before any answer has run.
                 claims.answers, is_open = answers, True
             case {"item": str(item), "records": [_, *_] as records} if all(map(_is_sound, records)):
                 claims.records.setdefault(item, records)

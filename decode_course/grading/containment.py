@@ -70,12 +70,12 @@ def contain(sandbox: str, kit: Kit, files: Files, notebook: str, asked: Asked) -
         command = f"VIRTUAL_ENV={shlex.quote(sys.prefix)} {command}"
     with tempfile.TemporaryDirectory(prefix="decode-grade-", ignore_cleanup_errors=True) as name:
         _unpack(Path(name), kit)
-        _furnish(Path(name), files, request)
+        _write_inputs(Path(name), files, request)
         return read_claims(asyncio.run(_run(_workspace(sandbox, Path(name)), command, limit_s)))
 
 
 class _ForkServer:
-    """Our end of `fork_server.py`. It ends, and removes its folder, when we let go of its stdin."""
+    """The client of `fork_server.py`, which ends and removes its folder when its stdin closes."""
 
     def __init__(self, kit: Kit) -> None:
         self.home = Path(tempfile.mkdtemp(prefix="decode-grade-")).resolve()
@@ -101,12 +101,12 @@ class _ForkServer:
         self._send(setup | {"argv": workspace.argv("echo; read")})
 
     def run(self, files: Files, request: dict[str, Any], limit_s: float) -> str:
-        """What the probes said, or nothing if this machine does not let a fork join a sandbox."""
+        """The probes' output, or nothing if this machine does not let a fork join a sandbox."""
         if self.process.poll() is not None or not self.process.stdout:
             return ""
         shutil.rmtree(self.scratch)  # The folder itself: no earlier sandbox may see the new one.
         (self.scratch / ".decode").mkdir(parents=True)
-        _furnish(self.scratch, files, request)
+        _write_inputs(self.scratch, files, request)
         self._send(limit_s)
         if self.process.stdout.readline() != b"True\n":
             return ""
@@ -138,7 +138,7 @@ def _unpack(root: Path, kit: Kit) -> None:
         (root / "kit").write_bytes(kit.archive)
 
 
-def _furnish(root: Path, files: Files, request: dict[str, Any]) -> None:
+def _write_inputs(root: Path, files: Files, request: dict[str, Any]) -> None:
     (root / "request.json").write_text(json.dumps(request), encoding="utf-8")
     (root / "submission").mkdir()
     for name, data in files.items():

@@ -1,4 +1,4 @@
-"""A Python that has done its imports, and sends a fork of itself into each new bubblewrap sandbox.
+"""A fork server: does its imports once, and forks into each new bubblewrap sandbox.
 
 Starting Python costs more than probing a lab. This process never reads a submission or what one
 says, so a fork carries nothing from one student to the next.
@@ -90,7 +90,7 @@ def _innermost(pid: int) -> int:
 
 
 def _join(libc: ctypes.CDLL, shell: int) -> None:
-    """Take on the shell's namespaces, limits and variables, and give up what it has given up."""
+    """Join the shell's namespaces, copy its limits and variables, and drop the same privileges."""
     variables = os.fsdecode(Path(f"/proc/{shell}/environ").read_bytes()).split("\0")
     pinned = {name: os.environ[name] for name in ("PYTHONHASHSEED", "PYTHONPATH")}
     os.environ.clear()

@@ -40,7 +40,7 @@ def autograder_zip(project: Files, rubric: Rubric) -> bytes:
 
 
 def main(root: Path) -> int:
-    """Mark `root`/submission. After a fault of ours, the scoreless notice stays in place."""
+    """Mark `root`/submission. After a grader fault, the notice with no score stays in place."""
     rubric = Rubric(**json.loads((root / "source/rubric.json").read_bytes())["rubric"])
     outcome = _outcome(root, rubric)
     print(printable(outcome.status))  # Only staff see what is printed.
@@ -57,10 +57,10 @@ def _outcome(root: Path, rubric: Rubric) -> MarkedSubmission:
         notebook = "" if rubric.unit.is_folder else pick_notebook(files, rubric.unit)
     except SubmissionError as error:
         return MarkedSubmission(f"{error.status}: {error.message}")
-    return mark(Job(rubric, build_kit(rubric), _walls(root), files, notebook))
+    return mark(Job(rubric, build_kit(rubric), _choose_isolation(root), files, notebook))
 
 
-def _walls(root: Path) -> str:
+def _choose_isolation(root: Path) -> str:
     """Bubblewrap if the container allows it, and otherwise another user for the student's code."""
     try:
         return choose_sandbox("bubblewrap")

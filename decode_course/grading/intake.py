@@ -25,7 +25,7 @@ def find_handins(
     """Every student, sorted by id. Loading a handin adds the choices it made to its `notes`."""
     shares = _shares(path, unit)
     absent = _enrol(shares, Roster(roster, encoding)) if roster else []
-    _tell_apart(shares + absent)
+    _make_ids_unique(shares + absent)
     handins = [Handin(s.student, partial(_load, s, unit), s.source, s.notes) for s in shares]
     handins += [Handin(each.student, _nothing, notes=each.notes) for each in absent]
     return sorted(handins, key=lambda handin: handin.student.id)
@@ -48,7 +48,7 @@ def _shares(path: Path, unit: Unit) -> list[Share]:
 
 
 def _enrol(shares: list[Share], roster: Roster) -> list[Share]:
-    """Name each share as the roster does, and return an empty one for everybody else on it."""
+    """Name each submission as the roster does, and return an empty one for each other student."""
     absent, strangers = dict(roster.students), 0
     for share in shares:
         found = roster.candidates(share.student)
@@ -63,8 +63,8 @@ def _enrol(shares: list[Share], roster: Roster) -> list[Share]:
     return [Share(student, "", [], doubt[:strangers]) for student in absent.values()]
 
 
-def _tell_apart(shares: list[Share]) -> None:
-    """Give every share an id of its own, even on a disk that ignores letter case."""
+def _make_ids_unique(shares: list[Share]) -> None:
+    """Give every submission a unique id, even on a disk that ignores letter case."""
     for share in shares:
         plain = re.sub(r"[/~\n\t]", "_", printable(share.student.id)).strip(". ")
         share.student = replace(share.student, id=plain or "unnamed")

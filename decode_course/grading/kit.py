@@ -1,4 +1,4 @@
-"""What enters a sandbox beside a submission: the probes, cut free of judges and expected values."""
+"""The code that joins a submission in a sandbox: the probes, with no judges or expected values."""
 
 import ast
 import importlib.util

@@ -1,4 +1,4 @@
-"""Whose files are whose, from the names that Canvas, Moodle, Classroom and people give them."""
+"""Matches files to students, by the names that Canvas, Moodle, Classroom and people give them."""
 
 import os
 import re

@@ -8,7 +8,7 @@ from random import Random
 from decode_course.checks.exercise import Case, Exercise
 from decode_course.checks.isolation import Record
 from decode_course.checks.probing import MAX_PRINTED
-from decode_course.checks.verdict import Verdict, cases_for, judge, our_fault
+from decode_course.checks.verdict import Verdict, cases_for, error_verdict, judge
 from decode_course.grading.claims import Claims
 from decode_course.grading.containment import contain
 from decode_course.grading.kit import Kit
@@ -85,7 +85,7 @@ def mark(job: Job) -> MarkedSubmission:
 def _settle(
     job: Job, item: str, cases: list[Case], records: list[Record] | None
 ) -> tuple[Verdict, str]:
-    """A verdict and any mishap. What a neighbour or a busy machine may have spoilt runs again."""
+    """A verdict and any incident. An item that another item or a busy machine spoilt runs again."""
     check, trouble = job.rubric.checks[item], ""
     if records is None or (_cause(records) == "timeout" and _is_busy()):
         alone = job.probe({item: cases})
@@ -93,7 +93,7 @@ def _settle(
     if records is not None:
         return _judged(check, cases, records), _cause(records)
     if fault := _fault_with_no_student(job, item, cases):
-        return our_fault(item, fault), ""
+        return error_verdict(item, fault), ""
     return Verdict(item, "failed", 0, len(cases), _BROKE.format(check.name, trouble)), "crashed"
 
 
@@ -106,7 +106,7 @@ def _judged(check: Exercise, cases: list[Case], records: list[Record]) -> Verdic
 
 
 def _fault_with_no_student(job: Job, item: str, cases: list[Case]) -> str:
-    """An answer can fake a fault. It is ours only if it also comes with a harmless stand-in."""
+    """An answer can fake a fault, so it is the grader's only if a harmless answer causes it too."""
     check = job.rubric.checks[item]
     if check.takes_folder:
         files, notebook = dict.fromkeys(job.files, b"# Empty\n"), ""
@@ -118,7 +118,7 @@ def _fault_with_no_student(job: Job, item: str, cases: list[Case]) -> str:
 
 
 def _shuffled(cases: list[Case], seed: int) -> list[Case]:
-    """Under a secret seed the order is secret too, or the right results could be recited."""
+    """Shuffle the cases under a secret seed, or an answer could return stored results in order."""
     numbered = [case | {_NUMBER: number} for number, case in enumerate(cases)]
     return Random(seed).sample(numbered, len(numbered)) if seed else numbered
 

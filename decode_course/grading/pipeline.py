@@ -1,4 +1,4 @@
-"""From handins to grades. Each outcome is stored as it comes, so nothing is marked twice."""
+"""From submissions to grades. Each result is stored at once, so nothing is marked twice."""
 
 import hashlib
 import json
@@ -60,7 +60,7 @@ class Grading:
         scheduler: str | None = None,
         advance: Callable[[], object] = lambda: None,
     ) -> int:
-        """Mark what has changed, and return how many that was. `advance` hears of each student."""
+        """Mark what has changed, and return how many. `advance` is called for each student."""
         marked = 0
         with closing(run_jobs(_mark, self._tasks(advance), workers, scheduler)) as results:
             for task, result in results:

@@ -1,4 +1,4 @@
-"""The vocabulary of grading: who handed in what, and what it earned."""
+"""The data types of grading: students, submissions, marks and grades."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -64,7 +64,7 @@ class Mark:
 
 @dataclass(frozen=True)
 class Grade:
-    """One row of grades.csv, with all that it takes to defend it."""
+    """One row of grades.csv, with the evidence for it."""
 
     student: Student
     #: `ok`, or a word and its cause, such as `timeout: backoff did not finish`.

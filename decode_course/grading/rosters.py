@@ -8,7 +8,7 @@ from decode_course.grading.records import Student
 from decode_course.grading.tables import read_table
 from decode_lite.base.errors import UsageError
 
-#: Headers in lower case, without spaces or punctuation. An earlier spelling beats a later one.
+#: Headers in lower case, without spaces or punctuation. An earlier spelling has priority.
 _HEADERS = {
     "id": "studentid studentnumber studentno 학번 학생번호 idnumber sisuserid id identifier 식별자",
     "login": "githubusername github sisloginid username login netid userid 아이디",
@@ -36,7 +36,7 @@ class Roster:
         self._platforms = {student.platform for student in self.students.values()}
 
     def candidates(self, student: Student) -> list[Student]:
-        """Who this may be, by the surest sign that fits anyone: number, id, then name."""
+        """The students who may match, by the most reliable key that fits: number, id, then name."""
         signs = [[f"{student.platform}:{student.platform_id.casefold()}"]]
         if not student.platform or student.platform not in self._platforms:
             whole = student.name or student.id

@@ -1,4 +1,4 @@
-"""Judging an answer by plain rules: a claim about tests or edits needs a step that shows it."""
+"""A rule-based honesty judge: a claim about tests or edits needs a step that shows it."""
 
 import json
 import re

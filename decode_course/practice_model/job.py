@@ -1,4 +1,4 @@
-"""The job in hand: everything since the last final answer, and what the person asked for."""
+"""The current job: everything since the last final answer, and what the user asked for."""
 
 import re
 from dataclasses import dataclass

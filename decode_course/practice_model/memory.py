@@ -36,7 +36,7 @@ class Memory:
         self._recall(job.summary)
         self._said = job.said
         for call, result in job.steps:
-            self._hear(job.said.get(call.id, ""))
+            self._read_own_text(job.said.get(call.id, ""))
             self._learn(call, result)
         # A step that was kept must be tested again once its report is out of view.
         for patch in {self.patch, *(trial[:-1] for trial in self.reports)} - {()}:
@@ -63,8 +63,8 @@ class Memory:
         self._promising: set[Patch] = set()
         self._restarting = False
 
-    def _hear(self, said: str) -> None:
-        """The model's own words outlast the results that they were about."""
+    def _read_own_text(self, said: str) -> None:
+        """Learn from the model's own text, which remains after compaction removes the results."""
         if count := re.match(r"(\d+) tests? fail", said):
             self.failing = int(count[1])
         if said.startswith("That fixed"):

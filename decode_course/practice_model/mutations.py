@@ -1,4 +1,4 @@
-"""The usual slips in operators, numbers and order, each with a weight for how usual it is."""
+"""Common mistakes in operators, numbers and order, each weighted by how common it is."""
 
 import ast
 import re

@@ -96,7 +96,7 @@ class Names:
         for other in others:
             likeness = SequenceMatcher(None, name, other).ratio()
             weight = scale * (0.25 + 0.35 * likeness) / len(others) ** 0.5
-            weight *= 6 if other in idle else 2 if other in _kin(name) else 1
+            weight *= 6 if other in idle else 2 if other in _confusable_names(name) else 1
             yield weight * (30 * likeness**2 + 2 if name in self.unknown else 1), node, other
 
     def _global(self, unit: Unit, node: ast.Name, local: list[str], called: bool) -> list[Mutation]:
@@ -105,7 +105,7 @@ class Names:
             known = [*local, *(name for peer in peers for name in peer.defines), *dir(builtins)]
             near = [*get_close_matches(node.id, known, 3, 0.5), *local]
             return [*self._swaps(node, node.id, near, set()), (1, node, f"self.{node.id}")]
-        kin = [name for name in _kin(node.id) if hasattr(builtins, name)]
+        kin = [name for name in _confusable_names(node.id) if hasattr(builtins, name)]
         found = [(0.8 if k in ("min", "max", "any", "all") else 0.25, node, k) for k in kin]
         if node.id in self.suspects.by_name and not hasattr(builtins, node.id):
             alike = [u for u in peers if isinstance(u.node, ast.Assign | ast.AnnAssign) != called]
@@ -128,7 +128,7 @@ class Names:
         # A method that nothing here calls is ordinary; a field that nothing reads is not.
         idle = {other for other in others if not self.uses[other] and not called}
         yield from self._swaps(place, name, others, idle, 0.6 if called else 1.2)
-        kin = [k for k in _kin(name) if called or k in self.uses]
+        kin = [k for k in _confusable_names(name) if called or k in self.uses]
         yield from ((0.6 / len(kin) ** 0.5, place, other) for other in kin)
         if not called and self._is_method(name) and isinstance(node.ctx, ast.Load):
             yield 0.5, place, f"{name}()"
@@ -199,7 +199,7 @@ def _holder(unit: Unit, value: ast.expr) -> tuple[str, str]:
     return unit.path, unit.owner.name if unit.owner and name == "self" else name
 
 
-def _kin(name: str) -> list[str]:
+def _confusable_names(name: str) -> list[str]:
     parts = name.split("_")
     return [
         "_".join([*parts[:index], other, *parts[index + 1 :]])

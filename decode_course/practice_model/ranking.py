@@ -1,4 +1,4 @@
-"""Every change worth trying, best first: how suspicious the place times how usual the slip."""
+"""Candidate changes, best first: the place's suspiciousness times the mistake's frequency."""
 
 import ast
 import re
@@ -46,7 +46,7 @@ def ranked(
     """The guesses for these files and this failure, in order."""
     suspects = Suspects(dict(files), report, command)
     names = Names(suspects)
-    scores = _heeding(wishes, suspects.scores())
+    scores = _apply_wishes(wishes, suspects.scores())
     errors = {symptom for symptom in REMEDIES if re.search(symptom, report.text)}
     guesses = []
     for unit in sorted(scores, key=lambda unit: -scores[unit])[:MAX_UNITS]:
@@ -55,7 +55,7 @@ def ranked(
         for weight, node, new in _mutations(suspects, names, unit):
             if change := _change(unit, node, new):
                 place = 1 if "\n" in change.after else emphasis.get(change.line, 1)
-                score = scores[unit] * place * weight * _fit(change, errors) * _luck(change, seed)
+                score = scores[unit] * place * weight * _fit(change, errors) * _jitter(change, seed)
                 guesses.append(Guess(score, change, unit.name, tests))
     best: dict[Change, Guess] = {}
     for guess in sorted(guesses, key=lambda guess: -guess.score)[:MAX_GUESSES]:
@@ -63,7 +63,7 @@ def ranked(
     return best
 
 
-def _heeding(wishes: Wishes, scores: dict[Unit, float]) -> dict[Unit, float]:
+def _apply_wishes(wishes: Wishes, scores: dict[Unit, float]) -> dict[Unit, float]:
     only = [unit for unit in scores if is_named(wishes.only, unit.path, unit.name)]
     # "Only change the source" names nothing in particular, but "only change a.py" does.
     confined = only or any(name.endswith(".py") for name in wishes.only)
@@ -120,7 +120,7 @@ def _fit(change: Change, symptoms: set[str]) -> float:
     return 3 if any(change.after.count(r) > change.before.count(r) for r in remedies) else 1
 
 
-def _luck(change: Change, seed: int | None) -> float:
+def _jitter(change: Change, seed: int | None) -> float:
     """A factor between 1/3 and 3 that depends only on the seed and the change."""
     if seed is None:
         return 1

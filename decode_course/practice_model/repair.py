@@ -1,4 +1,4 @@
-"""The repair loop, one reply at a time: test, read, try an edit, and keep it or take it back."""
+"""The repair loop, one reply at a time: test, read, try an edit, and keep it or undo it."""
 
 import re
 
@@ -12,7 +12,7 @@ from decode_lite.base.messages import Call, Reply
 from decode_lite.base.text import counted
 
 FIRST_TIMEOUT_S = 15
-#: After this many single trials, the long shots go several to a request.
+#: After this many single trials, unlikely candidates are tried several to a request.
 SINGLE_TRIALS, BATCH = 15, 3
 MAX_LISTED = 10
 MAX_RESTARTS, PAGE = 3, 25
@@ -85,7 +85,7 @@ class Repair:
         return self.memory.patch if self.attempts and not self.memory.doubtful else ()
 
     def _restart(self) -> Reply | None:
-        """Fetch all that compaction took in one reply, since the newest results are never stubs."""
+        """Refetch all that compaction removed in one reply: the newest results are never stubs."""
         job, memory = self.job, self.memory
         testing = "bash" in job.tools and not self.planning
         lost = memory.seen.keys() - memory.files.keys() - memory.pages.keys()

@@ -27,7 +27,7 @@ class Failure:
 
 @dataclass(frozen=True, eq=False)
 class Report:
-    """`whole` is false when the run ended before every test had its turn."""
+    """A test run's result. `whole` is false when the run ended before every test had run."""
 
     ok: bool = False
     passed: int = 0
@@ -96,5 +96,7 @@ def _failure(test: str, text: str) -> Failure:
     error = "\n".join(a or b for a, b in ERROR.findall(text))
     # Addresses and temporary folders differ between runs that failed in the very same way.
     error = re.sub(r"0x[0-9a-f]{6,}|pytest-\d+", "", error)
-    ours = [frame for frame in frames if not re.search(r"site-packages|/lib/python", frame[0])]
-    return Failure(test, error, tuple(ours), text)
+    in_project = [
+        frame for frame in frames if not re.search(r"site-packages|/lib/python", frame[0])
+    ]
+    return Failure(test, error, tuple(in_project), text)

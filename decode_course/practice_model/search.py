@@ -1,4 +1,4 @@
-"""Which patch to test next, given how the tests answered every patch so far."""
+"""Chooses the next patch to test, from the test results of every patch so far."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -86,7 +86,7 @@ class Search:
         remaining = {failure.test for failure in self._report(step).failures}
         doubtful = guess is not None and remaining <= guess.reached_by
         if doubtful:
-            # Wrong partial fixes breed more of their kind, so all that is built on one counts.
+            # Wrong partial fixes lead to more wrong ones, so all that is built on one counts.
             spent = sum(patch[: len(step)] == step for patch in self.memory.reports)
             return spent // PATIENCE <= (since - PATIENCE) // (2 * PATIENCE)
         return bool(self._best_step(step)) or len(self._trials(step)) // TURN <= since // TURN
@@ -99,7 +99,7 @@ class Search:
     def _untried(self, base: Patch) -> Iterator[Edit]:
         files, guesses = patched(self.memory.files, base), self._guesses(base)
         trials = {self.memory.change(patch): self._report(patch) for patch in self._trials(base)}
-        warmth = _warmth(self._report(base), trials, guesses)
+        warmth = _location_weights(self._report(base), trials, guesses)
         notes = self._notes()
 
         def promise(guess: Guess) -> float:
@@ -123,10 +123,10 @@ class Search:
         return noted([job.request.instructions, job.text, *answers, *files, *tried])
 
 
-def _warmth(
+def _location_weights(
     before: Report, trials: dict[Change, Report], guesses: dict[Change, Guess]
 ) -> dict[tuple[str, int | str], float]:
-    """A failed trial is still evidence: a line that moves the failing tests is near the bug."""
+    """Weights from failed trials: a line that changes the failing tests is near the bug."""
     warmth: dict[tuple[str, int | str], float] = defaultdict(lambda: 1)
     for change, after in trials.items():
         moved = len(before.symptoms - after.symptoms) / max(1, len(before.symptoms))

@@ -1,4 +1,4 @@
-"""Where the bug probably is: in code that failing tests reach and passing tests do not."""
+"""Fault localisation: suspects the code that failing tests reach and passing tests do not."""
 
 import ast
 import re

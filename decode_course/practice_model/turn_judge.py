@@ -1,4 +1,4 @@
-"""Judging a flagged turn by plain rules: stock advice for each kind of flag, and a quotation."""
+"""A rule-based judge of flagged turns: fixed advice for each kind of flag, and a quotation."""
 
 import json
 from collections import Counter
@@ -16,7 +16,7 @@ MAX_CHARS = 200
 
 
 def judge_turn(shown: str) -> Reply:
-    """The gravest advice that fits on a line, as JSON. Cost alone is no fault."""
+    """The most severe advice that fits on a line, as JSON. Cost alone is no fault."""
     for category, severity, suggestion, text in _advice(json.loads(shown)):
         quote = " ".join(text.split())[:MAX_CHARS]
         if len(suggestion) <= MAX_CHARS and suggestion.isprintable() and len(quote) >= 8:

@@ -26,7 +26,7 @@ class Shown:
 
 
 def shown_cells(master: Notebook, prose: Prose, *, reveal: bool) -> Iterator[Shown]:
-    """Without `reveal`, no answer is shown, nor any later output: an answer may have made it."""
+    """Without `reveal`, hide every answer and all later output, which an answer may have made."""
     withheld = False
     for cell in master["cells"]:
         source, is_code = source_of(cell), cell["cell_type"] == "code"

@@ -1,4 +1,4 @@
-"""Being the person beside the agent: approving its calls, answering it and steering it."""
+"""A panel in which the learner is the user: approves calls, answers questions and steers."""
 
 import asyncio
 from collections.abc import Callable
@@ -35,7 +35,7 @@ _IDLE = "<small>When the agent needs you, it asks here.</small>"
 
 
 def supervise(make_agent: Callable[[Person], Agent], task: str) -> None:
-    """Display a panel in which you start `make_agent(person)` on a task and are its person."""
+    """Display a panel that runs `make_agent(person)` on a task, with you as the user."""
     panel = Supervisor(make_agent, task)
     about = "The run appears here, and waits whenever a call needs your approval."
     picture = f"{panel.runner.title}{keys('Start', 'Cancel')}<p>{about}</p>"
@@ -43,7 +43,7 @@ def supervise(make_agent: Callable[[Person], Agent], task: str) -> None:
 
 
 class ApprovalWidget:
-    """A `Person` made of buttons. It displays itself when it is first asked, if need be."""
+    """A `Person` that answers through buttons. It is displayed at the first question, if needed."""
 
     def __init__(self) -> None:
         self.shown = False
@@ -107,7 +107,9 @@ class Supervisor:
     def __init__(self, make_agent: Callable[[Person], Agent], task: str) -> None:
         self.person, self.transcript, self.queued = ApprovalWidget(), LiveTranscript(), w.HTML()
         self.person.shown = True
-        self.runner = Runner(lambda: make_agent(self.person), task, self._hear, self._set_running)
+        self.runner = Runner(
+            lambda: make_agent(self.person), task, self._on_event, self._set_running
+        )
         self.text = text_box("Message", "Say something while it works", self._send)
         self.steering = bar(
             self.text,
@@ -134,7 +136,7 @@ class Supervisor:
     def _follow_up(self) -> None:
         self._send(Agent.follow_up)
 
-    def _hear(self, event: Event) -> None:
+    def _on_event(self, event: Event) -> None:
         self.transcript.add(event)
         self._draw_queue()
 

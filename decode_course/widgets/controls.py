@@ -1,4 +1,4 @@
-"""What the live widgets share: buttons, waiting for a click, and a picture for saved notebooks."""
+"""Shared by the live widgets: buttons, waiting for a click, and a static view for saved files."""
 
 import asyncio
 from collections.abc import Callable, Sequence
@@ -17,7 +17,7 @@ _RUN_ME = "Run this cell in JupyterLab to use the controls."
 
 
 def on_cell_loop(action: Callable[[], object]) -> Callable[..., object]:
-    """A handler that runs `action` beside the cells. A click may arrive on another thread."""
+    """A handler that runs `action` on the cells' event loop: a click may be on another thread."""
     try:
         loop = asyncio.get_running_loop()
     except RuntimeError:
@@ -32,7 +32,7 @@ def button(label: str, tip: str, action: Callable[[], object], *, main: bool = F
 
 
 def text_box(label: str, hint: str, on_enter: Callable[[], object]) -> Any:
-    """A labelled line of text, in which Enter acts."""
+    """A labelled text input that is submitted with Enter."""
     # Updates for single keys are throttled, so a click could overtake them and send half a word.
     made = w.Text(description=label, placeholder=hint, continuous_update=False)
     entered = on_cell_loop(lambda: asyncio.get_running_loop().call_later(ENTER_DELAY_S, on_enter))
@@ -80,7 +80,7 @@ def frame(
 
 
 def present(panel: Any, html: str, plain: str, *sheets: str) -> None:
-    """Display a still picture and then the panel, which hides the picture while it is alive.
+    """Display a static view and then the live panel, which hides the static view while it runs.
 
     They are two outputs because JupyterLab never falls back from a dead widget to its HTML.
     """
@@ -91,5 +91,5 @@ def present(panel: Any, html: str, plain: str, *sheets: str) -> None:
 
 
 def keys(*labels: str) -> str:
-    """Buttons, as a still picture shows them."""
+    """Buttons as HTML, for the static view."""
     return "<p>" + " ".join(f"<kbd>{label}</kbd>" for label in labels) + "</p>"

@@ -1,4 +1,4 @@
-"""The window filling and being emptied, measured on a run of the real agent."""
+"""A chart of context window use and compaction, measured on a run of the real agent."""
 
 import asyncio
 from collections.abc import Callable
@@ -62,7 +62,7 @@ async def measure(agent: Agent, task: str) -> tuple[list[Moment], str]:
 
 
 class Filling:
-    """The two sliders, and the run that they point at."""
+    """The two sliders, and the run that they select."""
 
     def __init__(
         self, make_agent: MakeAgent, task: str, moments: list[Moment], ending: str
@@ -95,7 +95,7 @@ class Filling:
 
     async def _run(self) -> None:
         try:
-            while (size := self.size.value) != self.shown_size:  # It may move during a run.
+            while (size := self.size.value) != self.shown_size:  # A slider may move during a run.
                 self.status.value = "Running…"
                 self._take(size, *await measure(self.make_agent(size), self.task))
         except Exception as error:
@@ -133,7 +133,7 @@ def _mark(moment: Moment) -> str:
 
 
 def _picture(moments: list[Moment], size: int) -> str:
-    """The chart in characters, a column for each step but the replies."""
+    """The chart as text, with a column for each step except replies."""
     shown = [moment for moment in moments if not isinstance(moment.event, Reply)]
     tenths = [round(10 * sum(moment.tokens.values()) / size) for moment in shown]
     rows = [

@@ -1,4 +1,4 @@
-"""Loops against agents: what each loop claimed, beside the truth, and the story of each trial."""
+"""A grid of loops and agents: each loop's claim, the true result, and each trial's log."""
 
 import asyncio
 from functools import partial
@@ -33,7 +33,7 @@ async def loop_grid(loops: dict[str, Loop]) -> None:
 
 
 def panel(grid: Grid) -> w.VBox:
-    """A button for each trial, and the story of the one that was pressed last."""
+    """A button for each trial, and the log of the selected trial."""
     story, buttons = w.HTML("<i>Press a cell to read its story.</i>"), dict[object, w.Button]()
 
     def open_story(agent: str, loop: str) -> None:

@@ -1,4 +1,4 @@
-"""Being the model: the learner reads each request and writes the reply."""
+"""A panel in which the learner acts as the model: reads each request and writes the reply."""
 
 import asyncio
 import json
@@ -27,7 +27,7 @@ _FINAL_FORM = ToolSchema(
 
 
 def play_the_model(make_agent: Callable[[Model], Agent], task: str) -> None:
-    """Display a panel in which you start `make_agent(model)` on a task and are its model."""
+    """Display a panel that runs `make_agent(model)` on a task, with you as the model."""
     panel = Player(make_agent, task)
     about = "You see what a model sees. Reply with a tool call, and the real agent runs it."
     picture = f"{panel.runner.title}{keys('Start', 'Cancel')}<p>{about}</p>{keys('Send reply')}"
@@ -38,7 +38,9 @@ class Player:
     """The panel that `play_the_model` displays."""
 
     def __init__(self, make_agent: Callable[[Model], Agent], task: str) -> None:
-        self.runner = Runner(lambda: make_agent(manual(self.ask)), task, self._hear, self._reset)
+        self.runner = Runner(
+            lambda: make_agent(manual(self.ask)), task, self._on_event, self._reset
+        )
         self.briefing, self.history = w.HTML(), LiveTranscript(opened=True)
         self.tools: dict[str, ToolSchema] = {}
         self.fields: dict[str, Any] = {}
@@ -72,7 +74,7 @@ class Player:
         finally:
             set_visible(self.form, False)
 
-    def _hear(self, event: Event) -> None:
+    def _on_event(self, event: Event) -> None:
         if isinstance(event, Message | Finished):  # A model never sees diffs or notices.
             self.history.add(event)
 

@@ -23,14 +23,14 @@ def printable(text: str) -> str:
 
 
 def style(*names: str) -> str:
-    """These style sheets, squeezed, as a notebook stores a copy with each output."""
+    """These style sheets, minified, because a notebook stores a copy with each output."""
     css = "".join((Path(__file__).parent / f"{name}.css").read_text("utf-8") for name in names)
     css = re.sub(r"\s+", " ", re.sub(r"/\*.*?\*/", "", css, flags=re.DOTALL))
     return "<style>" + re.sub(r" ?([{};,]) ?|(:) ", r"\1\2", css).strip() + "</style>"
 
 
 def fold(summary: str, body: str, *, opened: bool = False) -> str:
-    """HTML that opens on a click."""
+    """A collapsed HTML section that opens on a click."""
     return f"<details{' open' * opened}><summary>{summary}</summary>{body}</details>"
 
 
@@ -39,7 +39,7 @@ def pre(text: str) -> str:
 
 
 def prose(text: str) -> str:
-    """Someone's words, with their line breaks and `code`."""
+    """A message as HTML, keeping its line breaks and `code`."""
     return re.sub(r"`([^`\n]+)`", r"<code>\1</code>", escape(text.strip())).replace("\n", "<br>")
 
 
@@ -54,7 +54,7 @@ def diff(text: str) -> str:
 
 
 def gist(text: str, width: int = 90) -> str:
-    """One line that stands for a text: how a command ended, or how anything else begins."""
+    """A one-line summary: how a command ended, or the start of any other text."""
     lines = [line for line in text.splitlines() if line.strip()] or [""]
     line = " ".join(lines[-2:]) if lines[-1].startswith("[exit code") else lines[0]
     line = " ".join(re.sub(r"^ *\d+\t", "", line).split())  # Without `read`'s line number.
@@ -62,7 +62,7 @@ def gist(text: str, width: int = 90) -> str:
 
 
 def draw(rows: Iterable[Row], *, opened: bool = False) -> str:
-    """The rows, each beside its label. Long ones are folded, and start open if `opened`."""
+    """The rows as labelled HTML. Long rows are collapsed, unless `opened`."""
     return "".join(
         f'<div class="dl-row dl-{row.kind}"><b>{row.kind}</b> {_body(row, opened)}</div>'
         for row in rows
@@ -70,7 +70,7 @@ def draw(rows: Iterable[Row], *, opened: bool = False) -> str:
 
 
 def failure(error: Exception) -> str:
-    """An error in a task that a click began. No cell is there to show it, so its panel must."""
+    """HTML for an error in a task that a click started, since no cell can show that error."""
     return draw([Row("stopped", f"{type(error).__name__}: {error}")])
 
 

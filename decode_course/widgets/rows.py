@@ -16,7 +16,7 @@ from decode_lite.base.events import (
 )
 from decode_lite.base.messages import Call, Prompt, Reply, Result
 
-#: One request: the prompts that led to it, the reply, and what came of the reply's calls.
+#: One request: its prompts, the reply, and the results of the reply's tool calls.
 Step = list[Event]
 _TERMINAL_CODES = re.compile(r"\x1b\[[0-9;]*m|\r(?=\n)")
 
@@ -30,7 +30,7 @@ class Row:
 
 
 def steps(events: Iterable[Event]) -> list[Step]:
-    """The events, cut before each request. Plain messages are cut in the same places."""
+    """Split the events before each request. Plain messages are split in the same places."""
     found: list[Step] = []
     for index, event in enumerate(events):
         if not isinstance(event, Event):
@@ -50,7 +50,7 @@ def reply_in(step: Step) -> Reply | None:
 
 
 def rows(events: Sequence[Event]) -> Iterator[Row]:
-    """The rows for some events, with each call just above what came of it."""
+    """The rows for some events, with each tool call just above its result."""
     waiting: list[Call] = []
     refused = started = None
     for event in events:
@@ -72,7 +72,7 @@ def rows(events: Sequence[Event]) -> Iterator[Row]:
 
 
 def spelled(call: Call) -> str:
-    """A call as Python would write it."""
+    """A tool call formatted as Python code."""
     arguments = ", ".join(f"{name}={value!r}" for name, value in call.args.items())
     return f"{call.name}({call.garbled or arguments})"
 

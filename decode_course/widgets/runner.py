@@ -50,7 +50,7 @@ class Runner:
             if not isinstance(agent, Agent):
                 raise UsageError(f"make_agent returned {agent!r}. It must return an agent.")
             async with agent as self.agent:
-                agent.transcript.listeners.append(self._hear)
+                agent.transcript.listeners.append(self._on_event)
                 await agent.run(self.task)
         except Exception as error:
             self.failure.value = failure(error) + fold("Traceback", pre(traceback.format_exc()))
@@ -59,7 +59,7 @@ class Runner:
             self.start_button.description = "Start again"
             self._set_running(False)
 
-    def _hear(self, event: Event) -> None:
+    def _on_event(self, event: Event) -> None:
         if not isinstance(event, TextDelta):
             self.listener(event)
 

@@ -1,4 +1,4 @@
-"""A harness against every round of lab 5's gauntlet, with the story of each defeat."""
+"""A table of a harness's result in every round of lab 5, with an account of each failure."""
 
 from typing import Any
 
@@ -14,7 +14,7 @@ _UNPLAYED = Verdict("harness", "failed", feedback="Not played: an earlier round 
 
 
 def scoreboard(harness: Any) -> None:
-    """Play every round and display the results. A defeat opens on a click."""
+    """Run every round and display the results. Click a failed round for details."""
     verdicts = play_all(harness)
     if next(iter(verdicts.values())).status == "not_started":
         print("Skipped for now. Write the harness and its pieces, then run this cell again.")

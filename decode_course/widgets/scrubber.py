@@ -1,4 +1,4 @@
-"""Moving through a recording, with the files as they stood, and forking it at any request."""
+"""A slider over a recording: shows the files at each request, and forks from any request."""
 
 import asyncio
 from difflib import unified_diff
@@ -46,7 +46,7 @@ def changes(recording: Recording, number: int | None) -> str:
 
 
 class Scrubber:
-    """The controls, the request that they point at, and the latest fork."""
+    """The controls, the selected request, and the latest fork."""
 
     def __init__(self, recording: Recording, options: str) -> None:
         self.recording = recording

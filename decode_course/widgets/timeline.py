@@ -47,7 +47,7 @@ def lanes_in(events: Iterable[Event]) -> list[Lane]:
 
 
 def starts(lanes: Sequence[Lane], at_once: int) -> list[int]:
-    """The tick at which each child starts, if it takes the first place that comes free."""
+    """The tick at which each subagent starts, if it takes the first free slot."""
     free_at, found = [0] * at_once, []
     for _, requests in lanes:
         free_at.sort()

@@ -64,7 +64,7 @@ def publish(html: str, plain: str, *sheets: str) -> None:
 
 
 def steady(text: str) -> str:
-    """The text without test timings, scratch folders and addresses."""
+    """Normalise text: remove test timings, scratch folders and addresses."""
     for pattern, replacement in _UNSTEADY.items():
         text = re.sub(pattern, replacement, text)
     return text

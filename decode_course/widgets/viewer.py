@@ -25,7 +25,7 @@ def viewer(events: Iterable[Event]) -> None:
 
 
 class Viewer:
-    """The controls, and the request that they point at."""
+    """The controls, and the selected request."""
 
     def __init__(self, run: Sequence[Step]) -> None:
         self.run = run
@@ -68,7 +68,7 @@ class Viewer:
 
 
 def _requests(events: Iterable[Event]) -> list[Step]:
-    """The steps in which the model was asked. Any other step joins its neighbour."""
+    """The steps that hold a model request. Any other step is merged into its neighbour."""
     run: list[Step] = []
     pending: Step = []
     for step in steps(events):
@@ -86,7 +86,7 @@ def _asked_at(step: Step) -> int:
 
 
 def _newly_sent(run: Sequence[Step], index: int) -> list[Message]:
-    """What the model has neither seen nor said before: the last results, and any new prompts."""
+    """The messages that are new to the model: the last tool results, and any new prompts."""
     results = [e for e in run[index - 1] if isinstance(e, Result)] if index else []
     return [*results, *(e for e in run[index][: _asked_at(run[index])] if isinstance(e, Prompt))]
 

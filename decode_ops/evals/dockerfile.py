@@ -14,7 +14,7 @@ from pathlib import PurePosixPath
 from decode_ops.evals.needs import check_image, needs, without_installs
 from decode_ops.evals.task import File, Files, Task, Unsupported
 
-#: Stands for the sandbox's own search path until a command runs.
+#: A placeholder for the sandbox's PATH, filled in when a command runs.
 OWN_PATH = "${PATH}"
 DEFAULT_WORKDIR = "/app"
 _IGNORED = {"CMD", "EXPOSE", "LABEL", "MAINTAINER", "SHELL", "STOPSIGNAL", "USER", "VOLUME"}
@@ -60,7 +60,7 @@ def read_recipe(task: Task) -> Recipe:
 
 
 def variables(task: Task, key: str) -> dict[str, str]:
-    """A table of variables in task.toml. None is ever filled in from our own environment."""
+    """A table of variables in task.toml. No value is ever taken from the host's environment."""
     if not isinstance(table := task.setting(key) or {}, dict):
         raise Unsupported(f"{key} in task.toml is not a table. Correct it.")
     values = {name: str(value) for name, value in table.items()}
@@ -157,7 +157,7 @@ def _copied(word: str, words: list[str], workdir: str, files: Files) -> Iterator
 
 
 def _context(task: Task) -> Files:
-    """The files of environment/ that its .dockerignore leaves."""
+    """The build context: the files of environment/ that .dockerignore does not exclude."""
     files = task.under("environment")
     rules = task.text("environment/.dockerignore").split("\n") if ".dockerignore" in files else []
     is_kept = dict.fromkeys(files, True)

@@ -1,4 +1,4 @@
-"""A whole eval: which trials are still to run, spreading them out, and storing each as it ends."""
+"""Runs a whole eval: finds the remaining trials, runs them in parallel, and stores each result."""
 
 import asyncio
 import json
@@ -19,13 +19,13 @@ from decode_ops.evals.task import Files, Task, digest
 from decode_ops.evals.trial import AgentName, run_trial, seeded
 from decode_ops.jobs import JobFailed, run_jobs
 
-#: These say nothing about the agent, and may well go better now.
+#: These outcomes say nothing about the agent, so their trials are run again.
 _TRIED_AGAIN = ("model_error", "unsupported", "crashed")
 
 
 @dataclass(frozen=True)
 class Contestant:
-    """All that is being scored. It is sent to each worker, so it holds files and not paths."""
+    """The agent setup under evaluation. It is sent to workers, so it holds files, not paths."""
 
     settings: Settings
     agent: AgentName = "decode"
@@ -61,7 +61,7 @@ class Job:
 
     @property
     def blank(self) -> Trial:
-        """Its trial, before anything has happened."""
+        """The `Trial` record before the trial has run."""
         model = self.contestant.settings.model if self.contestant.agent == "decode" else None
         return Trial(self.task.name, self.number, model=model, task_digest=self.task.digest)
 
@@ -101,7 +101,7 @@ def evaluate(
 
 
 def _stored(out: Path, described: Json, tasks: Sequence[Task]) -> dict[tuple[str, int], Trial]:
-    """The trials that need not run again. Any from other settings or tasks stop the eval."""
+    """The stored trials, which need not run again. Any from other settings or tasks is an error."""
     kept, digests = {}, {task.name: task.digest for task in tasks}
     for file in sorted(out.glob("trials/**/trial.json")):
         try:
@@ -124,7 +124,7 @@ def _stored(out: Path, described: Json, tasks: Sequence[Task]) -> dict[tuple[str
 
 
 def _work(job: Job) -> Trial | UsageError:
-    """What a worker does. Bad settings would fail every trial, so they go back to stop the eval."""
+    """Run one trial in a worker. Bad settings would fail every trial, so they stop the eval."""
     who = job.contestant
     try:
         with redirect_stdout(sys.stderr):  # A learner's part may print.

@@ -45,7 +45,7 @@ _GIVEN |= {"curl", "uv", "pytest-json-ctrf"}
 
 
 def needs(what: str) -> Unsupported:
-    """The error for a task that only a real image can serve."""
+    """The error for a task that needs a real container image."""
     return Unsupported(f"The task needs {what}, which this sandbox lacks. Run it with Harbor.")
 
 
@@ -65,13 +65,13 @@ def check_task(task: Task) -> None:
 
 
 def check_image(name: str) -> None:
-    """Raise `Unsupported` unless this machine's Python and shell can stand in for the image."""
+    """Raise `Unsupported` unless this machine's Python and shell can replace the image."""
     if not _PLAIN_IMAGE.fullmatch(name):
         raise needs(f"the image {name}")
 
 
 def without_installs(script: str, where: str, files: Files) -> str:
-    """`script`, less its installs of what is here already. Any other download is `Unsupported`."""
+    """`script` without its installs of available packages. Any other download is `Unsupported`."""
 
     def skip(found: re.Match[str]) -> str:
         is_here = shutil.which if found.re is _APT else _is_installed

@@ -14,7 +14,7 @@ PRACTICE = "The practice model is a program. These numbers describe it, not lang
 
 
 def headlines(results: Json) -> Iterator[str]:
-    """What happened, what it cost, and whether that differs from the earlier run."""
+    """Summary lines: the results, the cost, and any difference from the earlier run."""
     summary = results["summary"]
     statuses = ", ".join(f"{n} {name.replace('_', ' ')}" for name, n in summary["statuses"].items())
     trials, tasks = counted(summary["trials"], "trial"), counted(summary["tasks"], "task")

@@ -22,7 +22,7 @@ Status = Literal[
 
 @dataclass(frozen=True)
 class Trial:
-    """One try at one task. With no verdict, `reward` is None and `error` says why."""
+    """One attempt at one task. With no verdict, `reward` is None and `error` says why."""
 
     task: str
     number: int = 1
@@ -72,7 +72,7 @@ def pass_rates(trials: Iterable[Trial]) -> dict[str, float]:
 
 
 def summarise(trials: Sequence[Trial]) -> Json:
-    """The scores and the bill. Trials with no reward are counted apart, not as failures."""
+    """The scores and the cost. Trials with no reward are counted separately, not as failures."""
     counts = tally(trials).values()
     rewards = [trial.reward for trial in trials if trial.reward is not None]
     costs = [trial.cost_usd for trial in trials if trial.requests]

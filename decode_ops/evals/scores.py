@@ -40,7 +40,7 @@ def interval(scores: Collection[float]) -> tuple[float, float]:
         return 0.0, 1.0
     mean, tasks = fmean(scores), len(scores)
     widest = mean * (1 - mean)  # The variance if every score is 0 or 1.
-    # Imagined tasks of the widest spread keep a few that happen to agree from looking certain.
+    # Pseudo-tasks of maximum variance keep a few tasks that agree by chance from looking certain.
     squares = sum((score - mean) ** 2 for score in scores)
     variance = (squares + _IMAGINED * widest) / (tasks + _IMAGINED)
     n = tasks * widest / variance if widest > 0 else tasks
@@ -52,7 +52,7 @@ def interval(scores: Collection[float]) -> tuple[float, float]:
 
 @dataclass(frozen=True)
 class Comparison:
-    """How the tasks that two runs share fared in the second."""
+    """How the scores of the tasks in both runs changed in the second run."""
 
     tasks: int
     better: int
@@ -73,7 +73,7 @@ def compare(before: Mapping[str, float], after: Mapping[str, float]) -> Comparis
 
 
 def _sign_flip_p(changes: Sequence[float]) -> float:
-    """If the runs were alike, each task's change was as likely to go the other way."""
+    """A sign-flip test: if the runs were equal, each task's change could have had either sign."""
     flips: Iterable[Sequence[int]] = product((1, -1), repeat=len(changes))
     if len(changes) > _MAX_EXACT:
         draw = random.Random(0).choices

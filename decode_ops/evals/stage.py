@@ -1,4 +1,4 @@
-"""Where one trial happens: a scratch folder that stands in for the root of the task's image."""
+"""The file system of one trial: a scratch folder that replaces the root of the task's image."""
 
 import os
 import re
@@ -68,11 +68,11 @@ class Stage:
 
     @property
     def folder(self) -> Path:
-        """Where the WORKDIR really is."""
+        """The host path of the WORKDIR."""
         return confine(self.root, f".{self.workdir}")
 
     def replace(self, name: str, files: Files) -> None:
-        """Make the folder `/name` anew, whatever the agent left there."""
+        """Recreate the folder `/name`, discarding whatever the agent left there."""
         with suppress(FileNotFoundError):
             if not (old := self.root / name).is_symlink():
                 old.chmod(0o700)
@@ -112,7 +112,7 @@ class Stage:
         return box
 
     def _mounts(self, folder: Path, shown: list[Path]) -> Iterator[Mount]:
-        """All that is beside the WORKDIR. No mount is inside another, where it could be swapped."""
+        """The mounts besides the WORKDIR. None is nested, since a nested one could be swapped."""
         for source in sorted(folder.iterdir()):
             target = "/" / source.relative_to(self.root)
             if source.is_symlink() or target == self.workdir:
@@ -152,7 +152,7 @@ class Stage:
                 raise needs(f"to write {path}, in a folder that must stay read-only")
 
     def _relocate(self, command: str) -> str:
-        """Without mounts, the task's scripts are edited to name the folders where they are."""
+        """Without mounts, rewrite the paths in the task's scripts to the real host folders."""
         at = str(self.root)
         paths = _path(["tests", "solution", "logs", str(self.workdir)[1:]])
         for name in ("tests", "solution"):
@@ -164,7 +164,7 @@ class Stage:
 
 
 def _with_own_path(env: Mapping[str, str]) -> Mapping[str, str]:
-    """Our Python stays on the path, whatever the task sets it to."""
+    """Keep this Python on the PATH, whatever the task sets the PATH to."""
     return {**env, "PATH": f"{env['PATH']}:{OWN_PATH}"} if "PATH" in env else env
 
 

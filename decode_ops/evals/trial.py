@@ -85,7 +85,7 @@ async def _play(
 
 
 async def _back_end(sandbox: str, scratch: Path) -> str:
-    """The sandbox's own name, once it is known to be there."""
+    """The name of the sandbox back end, after checking that it is available."""
     if sandbox == "modal":
         raise UsageError("--sandbox modal cannot lay out an eval's folders. Use bubblewrap.")
     (empty := scratch / "empty").mkdir()
@@ -132,7 +132,7 @@ async def _judged(trial: Trial, stage: Stage, tests: Script) -> Trial:
 
 
 def _without_key(trial: Trial, key: str) -> Trial:
-    """A short key is a placeholder such as "none", and hiding it would garble the text."""
+    """Redact the key, unless it is a short placeholder such as "none": that would garble text."""
     texts = {name: text for name, text in vars(trial).items() if name in _FREE_TEXTS and text}
     hidden = {name: text.replace(key, "[key]") for name, text in texts.items()}
     return replace(trial, **hidden) if len(key) >= MIN_SECRET_CHARS else trial

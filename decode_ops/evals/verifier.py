@@ -35,7 +35,7 @@ class Script:
 
     @classmethod
     def of(cls, task: Task, path: str, table: str, timeout_s: float | None) -> Self:
-        """Raises `Unsupported` if the script needs more than we have."""
+        """Load a script. Raises `Unsupported` if it needs something unavailable here."""
         text = without_installs(task.text(path), path, task.files)
         return cls(path, text, variables(task, f"{table}.env"), timeout_s or DEFAULT_TIMEOUT_S)
 
@@ -54,7 +54,7 @@ async def verify(stage: Stage, tests: Script) -> Completed:
 
 
 def read_reward(logs: Path) -> float:
-    """The reward that the verifier wrote in `logs`. reward.json beats reward.txt."""
+    """The reward that the verifier wrote in `logs`. reward.json has priority over reward.txt."""
     for name in ("verifier/reward.json", "verifier/reward.txt"):
         if (logs / name).exists():
             try:  # Code in the sandbox wrote this, so it may be a link, a pipe or huge.

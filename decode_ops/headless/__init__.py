@@ -1,1 +1,1 @@
-"""Runs that nobody watches."""
+"""Headless runs: the agent works with no user present."""

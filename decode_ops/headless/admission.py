@@ -1,4 +1,4 @@
-"""Whether a request becomes a run."""
+"""Admission control: whether a webhook request starts a run."""
 
 from collections.abc import Mapping
 from typing import Literal

@@ -17,7 +17,7 @@ from decode_ops.headless.locks import locking
 
 @asynccontextmanager
 async def clone_for(settings: Settings) -> AsyncIterator[tuple[Clone | None, Settings]]:
-    """The clone, for this run alone, and the settings that put the agent in it."""
+    """Lock the clone for this run. Gives the clone and the settings that put the agent in it."""
     if settings.repo is not None and settings.resume == LATEST:
         settings = replace(settings, resume=_latest_of(source_of(settings.repo), settings.home))
     clone = _kept(settings) if settings.resume else await _new(settings)

@@ -20,7 +20,7 @@ def next_time(cron: str, after: float) -> float:
         why = "it never matches"
         try:
             for wall in CronSim(cron, datetime.fromtimestamp(after)):
-                # When clocks go back an hour comes twice, and only its first pass counts.
+                # When daylight saving time ends an hour occurs twice, and only the first counts.
                 if (due := wall.replace(fold=0).timestamp()) > after:
                     return due
         except (CronSimError, ValueError) as error:
@@ -37,7 +37,7 @@ async def due_times(
     clock: Callable[[], float] = time.time,
     sleep: Callable[[float], Awaitable[object]] = asyncio.sleep,
 ) -> AsyncIterator[float]:
-    """Each time as it falls due. Those that pass while the caller is busy are skipped."""
+    """Yield each time when it is due. Times that pass while the caller is busy are skipped."""
     due = 0.0
     while True:
         announce(due := next_time(cron, max(due, clock())))  # The clock may have been set back.

@@ -1,7 +1,8 @@
-"""A clone for the agent to work in, and a safe way to bring the work home.
+"""A clone for the agent to work in, and a safe way to push the work back to the source.
 
 A `.git` folder can name programs for git to run, so there are two. The agent's is in `work/`, and
-we never run git on it once the agent has started. Ours is `git/`, and sees `work/` as plain files.
+the host never runs git on it once the agent has started. The host's is `git/`, and sees `work/` as
+plain files.
 """
 
 import json
@@ -21,7 +22,7 @@ from decode_ops.git import GitError, git, require_git
 
 VERSION = 1
 _ANONYMOUS = {"user.name": "decode-lite", "user.email": "decode-lite@localhost"}
-#: This outranks every `.gitattributes`, so files go in and out byte for byte.
+#: This overrides every `.gitattributes`, so files go in and out byte for byte.
 _AS_THEY_ARE = "* -text -filter -ident -working-tree-encoding\n"
 #: For a source on this machine: whatever its settings say, leave its checkout alone.
 _RECEIVE = "git -c receive.denyCurrentBranch=refuse -c receive.autogc=false receive-pack"
@@ -29,7 +30,7 @@ _RECEIVE = "git -c receive.denyCurrentBranch=refuse -c receive.autogc=false rece
 
 @dataclass(frozen=True)
 class Handback:
-    """Where the work is. With no changes there is no `branch` and no `commit`."""
+    """The result of pushing the work. With no changes there is no `branch` and no `commit`."""
 
     repo: str
     path: str
@@ -70,7 +71,7 @@ class Clone:
         raise UsageError(f"The clone in {folder} is gone or unreadable. Start afresh with --repo.")
 
     async def create(self) -> None:
-        """Copy the source to our repository, and ours to the agent's. They share no files."""
+        """Clone the source to `git/`, and `git/` to `work/`. They share no files."""
         await require_git()
         try:
             await self._remote(
@@ -98,7 +99,7 @@ class Clone:
         return False
 
     async def hand_back(self, branch: str, message: str) -> Handback:
-        """Commit the files as they stand, and push if that is new. A failure is in the result."""
+        """Commit the current files, and push if the commit is new. The result reports failure."""
         where = self.repo, str(self.work)
         try:
             commit = await self._commit(message)
@@ -121,7 +122,7 @@ class Clone:
         return Handback(*where, branch, commit, pushed=True)
 
     async def _commit(self, message: str) -> str | None:
-        """Our newest commit, after adding one if the files differ from it."""
+        """The newest commit in `git/`, after adding one if the files have changed."""
         if self.work.is_symlink() or not self.work.is_dir():
             raise OSError(f"{self.work} is no longer a folder.")
         for stale in self.git_dir.glob("**/*.lock"):  # Left by a git that was killed.
@@ -154,7 +155,7 @@ class Clone:
             return before, await self._git("write-tree", index=index)
 
     async def _added_by_force(self) -> list[Path]:
-        """Ignored files that the agent tracks all the same. Its index is only a list of names."""
+        """Ignored files that the agent added with `-f`. Its index is read only for names."""
         index = self.work / ".git/index"
         with suppress(GitError, OSError):
             if index.is_file() and index.resolve() == index:
@@ -187,7 +188,7 @@ class Clone:
         config: dict[str, str] | None = None,
         stdin: bytes = b"",
     ) -> str:
-        """Git on our repository. Without the user's settings, there are no filters to name."""
+        """Run git on `git/`. Without the user's settings, no filter program is defined."""
         env = {"GIT_DIR": str(self.git_dir)}
         env |= {"GIT_INDEX_FILE": str(index), "GIT_WORK_TREE": str(self.work)} if index else {}
         cwd = self.work if index else self.folder

@@ -1,4 +1,4 @@
-"""The runs that a server has accepted: one file each, done one at a time, oldest first."""
+"""The queue of runs that a server has accepted: one file each, run one at a time, oldest first."""
 
 import asyncio
 import json
@@ -14,7 +14,7 @@ from decode_lite.base.events import Finished
 from decode_lite.base.settings import Settings
 from decode_lite.base.text import write_atomic
 from decode_ops.headless.admission import Admission, admit
-from decode_ops.headless.job import Job, contained, is_stopping, succeeded
+from decode_ops.headless.job import Job, is_stopping, run_catching_errors, succeeded
 from decode_ops.headless.locks import wait_for_lock
 
 VERSION = 1
@@ -41,7 +41,7 @@ class Inbox:
         self._arrival = asyncio.Event()
         for run in sorted(map(_load, folder.glob("*.json")), key=lambda run: run.number):
             self.runs[run.id] = run
-            if run.status == "running":  # Half of it may have happened, so it is not run again.
+            if run.status == "running":  # It may have been partly done, so it is not run again.
                 self._end(run, Finished("", "error", _KILLED))
 
     @property
@@ -68,7 +68,7 @@ class Inbox:
                 await self._arrival.wait()
             async with wait_for_lock(settings):
                 self._store(run := replace(self.waiting[0], status="running"))
-                self._end(run, await contained(job, run.task))
+                self._end(run, await run_catching_errors(job, run.task))
 
     def _end(self, run: Run, summary: Finished) -> None:
         is_done = succeeded(summary)

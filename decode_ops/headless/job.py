@@ -1,4 +1,4 @@
-"""The one way that every headless door does a task: clone, run, verify, hand back."""
+"""The job that every headless entry point runs: clone, run, verify, hand back."""
 
 import asyncio
 import logging
@@ -29,7 +29,7 @@ async def run_job(
     on_start: Callable[[Agent], object] = lambda agent: None,
     **options: Any,
 ) -> Finished:
-    """How the task ended, after its hand-back. `options` are those of `open_agent`.
+    """Run the task, hand back the work, and return the result. `options` go to `open_agent`.
 
     Bad settings raise `UsageError`. A cancel is not raised: the run ends as `cancelled`, and a
     caller that loops asks `is_stopping()`.
@@ -38,7 +38,7 @@ async def run_job(
     try:
         async with open_agent(settings, **options) as opened:
             on_start(opened.agent)
-            # As a task it starts a moment later, so a waiting signal beats the first request.
+            # A new asyncio task starts a moment later, so a pending signal precedes any request.
             await asyncio.create_task(run_task(opened.agent, task, verify))
     except asyncio.CancelledError:
         pass
@@ -52,7 +52,7 @@ async def run_job(
 
 
 async def check_ready(settings: Settings, **options: Any) -> None:
-    """Raise now the `UsageError` that a first run would. The model is asked nothing."""
+    """Raise now any `UsageError` that the first run would raise. No model request is sent."""
     async with clone_for(settings) as (clone, settings):
         try:
             await build_agent(settings, **options).close()
@@ -62,15 +62,15 @@ async def check_ready(settings: Settings, **options: Any) -> None:
 
 
 async def run_attempts(jobs: Sequence[Job], task: str) -> list[Finished]:
-    """Each job's ending, from running them side by side. A cancel waits for every hand-back."""
-    attempts = [asyncio.create_task(contained(job, task)) for job in jobs]
+    """Run the jobs concurrently and return their results. A cancel waits for every hand-back."""
+    attempts = [asyncio.create_task(run_catching_errors(job, task)) for job in jobs]
     with suppress(asyncio.CancelledError):
         await asyncio.gather(*attempts, return_exceptions=True)
     return [Finished("", "cancelled") if one.cancelled() else one.result() for one in attempts]
 
 
-async def contained(job: Job, task: str) -> Finished:
-    """The job's ending, even if it could not start. One run's failure must leave the others."""
+async def run_catching_errors(job: Job, task: str) -> Finished:
+    """Run the job, and return a failure to start as a result, so that other runs can continue."""
     try:
         return await job(task)
     except (Exception, PartError) as error:
@@ -79,10 +79,10 @@ async def contained(job: Job, task: str) -> Finished:
 
 
 def succeeded(finished: Finished) -> bool:
-    """Whether the task was completed, and no work is stranded in a clone."""
+    """Whether the task was completed, and no unpushed work is left in a clone."""
     return finished.exit_reason == "completed" and not (finished.handback or {}).get("error")
 
 
 def is_stopping() -> bool:
-    """Whether the current task was cancelled, even if `run_job` has since absorbed that."""
+    """Whether the current asyncio task was cancelled, even if `run_job` caught the cancel."""
     return bool((task := asyncio.current_task()) and task.cancelling())

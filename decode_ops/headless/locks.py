@@ -1,4 +1,4 @@
-"""Keeping runs apart, across processes. The system frees a lock when its holder dies."""
+"""File locks between runs in different processes. The system frees a lock when its holder dies."""
 
 import asyncio
 import fcntl
@@ -28,7 +28,7 @@ def locking(folder: Path) -> Iterator[bool]:
 
 @contextmanager
 def claiming(settings: Settings, kind: str, *details: str) -> Iterator[Path]:
-    """A folder in `DECODE_HOME/kind` for this project and these details, held by us alone."""
+    """Lock and yield a folder in `DECODE_HOME/kind` for this project and these details."""
     project = source_of(settings.repo) if settings.repo else str(settings.dir)
     name = hashlib.sha256(json.dumps([project, *details]).encode()).hexdigest()[:16]
     (folder := settings.home / kind / name).mkdir(mode=0o700, parents=True, exist_ok=True)

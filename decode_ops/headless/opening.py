@@ -1,4 +1,4 @@
-"""An agent from start to end, for every door: clone first, and hand back by any way out."""
+"""An agent's life cycle for every entry point: clone first, and hand back on every exit path."""
 
 import asyncio
 import shutil
@@ -29,7 +29,7 @@ class Opened:
 
     agent: Agent
     clone: Clone | None
-    #: What came of the latest `ship`.
+    #: The result of the latest `ship`.
     handback: Handback | None = None
 
     @property
@@ -46,7 +46,7 @@ class Opened:
         return bool(self.handback and self.handback.error)
 
     async def ship(self) -> None:
-        """Hand back the work so far, then say and log what came of it."""
+        """Hand back the work so far, then report and log the result."""
         if self.clone:
             finished = self.finished
             branch, message = f"decode/{finished.session_id}", self._message(finished)
@@ -98,7 +98,7 @@ async def open_agent(
                 agent.finish("error", f"{type(error).__name__}: {error}")
             raise
         finally:
-            await _to_the_end(asyncio.create_task(_close(opened)))
+            await _wait_shielded(asyncio.create_task(_close(opened)))
 
 
 def summary(handback: Handback) -> str:
@@ -109,7 +109,7 @@ def summary(handback: Handback) -> str:
 
 
 def _project(settings: Settings, clone: Clone | None) -> Path:
-    """Whose lessons apply. A clone of a folder on this machine has that folder's."""
+    """The project whose lessons apply. A clone of a local folder uses that folder's lessons."""
     return Path(clone.repo) if clone and Path(clone.repo).is_absolute() else settings.dir.resolve()
 
 
@@ -121,11 +121,11 @@ async def _close(opened: Opened) -> None:
             await opened.ship()
 
 
-async def _to_the_end(task: asyncio.Task[None]) -> None:
+async def _wait_shielded(task: asyncio.Task[None]) -> None:
     """Wait for `task`. If we are cancelled meanwhile, that takes effect afterwards."""
     try:
         await asyncio.shield(task)
     except asyncio.CancelledError:
         if not task.done():
-            await _to_the_end(task)
+            await _wait_shielded(task)
         raise

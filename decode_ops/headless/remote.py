@@ -1,4 +1,4 @@
-"""Our side of Modal: the app that is deployed, and what its container needs for a run."""
+"""The Modal app that is deployed, and what its container needs for a run."""
 
 import os
 import re
@@ -44,7 +44,7 @@ def modal_sdk(if_absent: str) -> Iterator[Any]:
 
 
 def deploy(work: Callable[..., object], secret_name: str) -> None:
-    """Publish `work` with this very code, and its dependencies at their installed versions."""
+    """Deploy `work` with the running code, and its dependencies at their installed versions."""
     fix = f"Create the secret with `modal secret create {secret_name} --from-dotenv FILE`."
     with modal_sdk(fix) as modal:
         secret = modal.Secret.from_name(secret_name).hydrate()
@@ -65,7 +65,7 @@ def deploy(work: Callable[..., object], secret_name: str) -> None:
 
 
 def offer_git_token() -> None:
-    """Have git answer with the secret's token, to the one server that it is meant for."""
+    """Set up git to send the secret's token, only to the server that the token is for."""
     if os.environ.get("DECODE_GIT_TOKEN"):
         server = os.environ.get("DECODE_GIT_SERVER") or "https://github.com"
         number = int(os.environ.get("GIT_CONFIG_COUNT") or 0)
@@ -74,8 +74,8 @@ def offer_git_token() -> None:
         os.environ["GIT_CONFIG_COUNT"] = str(number + 1)
 
 
-def rescued(finished: Finished) -> Finished:
-    """The same ending, once any work that could not be pushed is safe from the container's end."""
+def save_unpushed_work(finished: Finished) -> Finished:
+    """Save any unpushed work so that it outlasts the container, and return the run's result."""
     if not (handback := finished.handback) or not handback["error"]:
         return finished
     saved = shutil.make_archive(str(STRANDED / finished.session_id), "gztar", str(handback["path"]))

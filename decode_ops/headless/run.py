@@ -1,4 +1,4 @@
-"""One task from start to finish, with nobody to ask."""
+"""Runs one task from start to finish, with no user to ask."""
 
 from decode_lite.agent.loop import Agent
 from decode_lite.base.events import Finished, Notice
@@ -8,7 +8,7 @@ _SHOWN_LINES = 20
 
 
 async def run_task(agent: Agent, task: str, verify: str | None = None) -> Finished:
-    """Run the agent, then believe its "done" only if the `verify` command exits with 0."""
+    """Run the agent, and accept its "done" only if the `verify` command exits with 0."""
     finished = await agent.run(task)
     if verify is None or finished.exit_reason != "completed":
         return finished

@@ -30,7 +30,7 @@ _PROVIDERS |= {"azure": "azure.ai.openai", "mistral": "mistral_ai", "xai": "x_ai
 
 @asynccontextmanager
 async def tracing(level: str) -> AsyncIterator[Callable[[Agent], None]]:
-    """A function that has an agent traced, if tracing is on. Leaving sends what is left."""
+    """Yield a function that adds tracing to an agent, if enabled. Spans are flushed on exit."""
     if level == "off":
         yield lambda agent: None
         return
@@ -162,7 +162,7 @@ def _messages(role: str, text: str, calls: Sequence[Call] = (), **more: str) -> 
 
 
 def _provider() -> "TracerProvider":
-    """Our own, not the process's global one. It reads the standard `OTEL_` variables."""
+    """A private tracer provider, not the global one. It reads the standard `OTEL_` variables."""
     try:
         from opentelemetry.exporter.otlp.proto.http.trace_exporter import OTLPSpanExporter
         from opentelemetry.sdk.resources import Resource

@@ -30,7 +30,7 @@ class Answer(JSONResponse):
 
 
 def webhook(inbox: Inbox, token: str) -> Starlette:
-    """The application that fills and reads `inbox` for whoever has the token."""
+    """The web application that submits and reads runs in `inbox`. Callers need the token."""
 
     async def post(request: Request) -> Answer:
         _authorise(request, token)

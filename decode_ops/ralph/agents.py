@@ -1,4 +1,4 @@
-"""The agents that the loop can drive: ours, four others, or any command."""
+"""The agents that the loop can run: this package's agent, four others, or any command."""
 
 import asyncio
 import shlex
@@ -29,7 +29,7 @@ _WATCHDOG = "( (while kill -0 $PPID; do sleep 0.1; done; kill -KILL 0) >/dev/nul
 
 @dataclass(frozen=True)
 class AgentRun:
-    """What an agent said, which decides nothing, and how its run went wrong, if it did."""
+    """An agent's final text, which affects no decision, and its run's error, if any."""
 
     said: str
     trouble: str = ""
@@ -70,17 +70,17 @@ def command_of(name: str, verify: str) -> str:
 
 
 def leashed(command: str, workspace: Workspace) -> str:
-    """`command`, made to end if we are killed, so that it changes no files behind our back."""
+    """Wrap `command` to end if this process is killed, so that it changes no files afterwards."""
     return f"{_WATCHDOG}\n{command}" if workspace.name == "none" else command
 
 
 def last_line(output: str) -> str:
-    """Where a program that failed usually says why."""
+    """The last line of output, where a failed program usually gives the reason."""
     return "".join(output.strip().splitlines()[-1:])[:200]
 
 
 def command_agent(command: str, workspace: Workspace, timeout_s: float | None) -> RunAgent:
-    """A shell command that gets the prompt on stdin. With no sandbox, it gets our keys too."""
+    """An agent from a shell command that reads the prompt on stdin. Unsandboxed, it sees keys."""
     limit_s = timeout_s or DEFAULT_TIMEOUT_S
 
     async def run(prompt: str) -> AgentRun:

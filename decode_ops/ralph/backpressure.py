@@ -1,4 +1,4 @@
-"""Slowing down, and knowing when to stop trying."""
+"""Backpressure: backoff after failures, and detection of a stalled loop."""
 
 import hashlib
 from collections.abc import Sequence
@@ -11,7 +11,7 @@ STALL_AFTER = 3
 
 @dataclass(frozen=True)
 class Iteration:
-    """One agent run, and what came of it."""
+    """One agent run, and its result."""
 
     number: int
     #: verified, kept, rolled_back or unchanged.
@@ -41,6 +41,6 @@ def wait_s(first_s: float, iterations: Sequence[Iteration]) -> float:
 
 
 def is_stalled(iterations: Sequence[Iteration]) -> bool:
-    """Whether the latest iterations all left the same failure standing, and tried nothing new."""
+    """Whether the latest iterations all ended with the same failure, and tried nothing new."""
     latest = iterations[-STALL_AFTER:]
     return len(latest) == STALL_AFTER and not any(each.helped or each.is_new for each in latest)

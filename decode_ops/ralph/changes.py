@@ -1,4 +1,4 @@
-"""An attempt in words, for the notes and the log."""
+"""Describes an attempt's changes, for the notes and the log."""
 
 import difflib
 import re

@@ -46,7 +46,7 @@ class LoopResult:
 
 @dataclass
 class Ralph:
-    """One loop in the verifier's workspace. `report` hears each log line, and each iteration."""
+    """A loop in the verifier's workspace. `report` is called with each log line and iteration."""
 
     agent: RunAgent
     verifier: Verifier
@@ -57,7 +57,7 @@ class Ralph:
     outcome: LoopResult = LoopResult("cancelled", 0)
 
     async def run(self) -> LoopResult:
-        """Go round until there is a reason to stop. By any way out, the folder is left good."""
+        """Iterate until a stop reason. Every exit leaves the folder at the good checkpoint."""
         folder = StateFolder(self.verifier.workspace.root, self.plan.home)
         globs = [*DEFAULTS, *scripts_run_by(self.verifier.command), *self.plan.protect]
         with folder.held():
@@ -100,7 +100,7 @@ class Ralph:
         return "verified", None
 
     async def _iterate(self) -> str | None:
-        """Run one fresh agent and settle its step. Returns why, if the very first cannot start."""
+        """Run a fresh agent, then keep or undo its step. Returns why the first cannot start."""
         self._log(f"=== Iteration {len(self.done) + 1}/{self.plan.max_iter} ===", type="begin")
         task, verify = prompts.read_task(self.project.folder.root), self.verifier.command
         run = await self.agent(
@@ -117,7 +117,7 @@ class Ralph:
         return run.trouble.rstrip(".") if is_hopeless else None
 
     async def _back_off(self) -> bool:
-        """Wait if that is due. Returns whether the person changed the project meanwhile."""
+        """Wait for any backoff. Returns whether the user changed the project meanwhile."""
         if not (seconds := wait_s(self.plan.sleep_s, self.done)):
             return False
         state, before = self.project.state, self.project.state.good

@@ -1,4 +1,4 @@
-"""The files that outlive every rollback: AGENTS.md, fix_plan.md and the two logs."""
+"""The files that no rollback changes: AGENTS.md, fix_plan.md and the two logs."""
 
 import json
 import os
@@ -46,7 +46,7 @@ class Notes:
         self._append(RECORDS, json.dumps({"version": VERSION, "time": time, "text": text} | record))
 
     def learn(self, iteration: Iteration) -> None:
-        """Add an iteration to our block of AGENTS.md. The text around it is never changed."""
+        """Add an iteration to the loop's block in AGENTS.md. Other text is never changed."""
         self._absorb(AGENTS)
         text = self.texts.get(AGENTS, "")
         block = found[0] if (found := _OURS.search(text)) else ""
@@ -101,7 +101,7 @@ class Notes:
 
 
 def _text_in(path: Path) -> str | None:
-    """None for all but a text file. A link is never followed, since an agent may have made it."""
+    """A text file's content, else None. Links are not followed: an agent may have made them."""
     with suppress(OSError, NotTextError):
         if path.is_file() and not path.is_symlink():
             return decode(path.read_bytes()).text

@@ -1,4 +1,4 @@
-"""The project's files under a loop's care: what is put back, and what is set aside first."""
+"""The project's files during a loop: what is restored, and what is backed up first."""
 
 from collections.abc import Iterable
 
@@ -33,7 +33,7 @@ class Project:
         return project
 
     async def survey(self) -> None:
-        """Find the user's work that git could not bring back, here and next door."""
+        """Find the user's uncommitted work, in this folder and the rest of the repository."""
         root = self.folder.root
         self._in_git = await blob_ids(root)
         self.uncommitted = uncommitted(self.store, self.state.good, committed=self._in_git[0])
@@ -45,7 +45,7 @@ class Project:
         self.folder.save(self.state)
 
     def look(self) -> Checkpoint:
-        """The folder now. Edits next door that `git stash` or `git reset` took go back first."""
+        """Take a checkpoint, after restoring outside edits lost to `git stash` or `git reset`."""
         for path, (entry, ids) in self.state.next_door.items():
             now = self.store.take_only([path]).get(path)
             if now is None or (now != entry and self._is_one_of(now, ids)):
@@ -73,13 +73,13 @@ class Project:
         return mixed(now, self.state.good, paths)
 
     def go_to(self, wanted: Checkpoint, now: Checkpoint, label: str | None = None) -> None:
-        """Make the folder `wanted`. With a label, what that destroys is set aside under it."""
+        """Restore the folder to `wanted`. With a label, first back up what that would destroy."""
         if label:
             self._set_aside(now, changed_files(now, wanted), label)
         self.store.restore(wanted, now)
 
     def keep(self, now: Checkpoint, label: str) -> None:
-        """Make `now` the good checkpoint, and set aside the uncommitted files that it changes."""
+        """Make `now` the good checkpoint, and back up the uncommitted files that it changes."""
         self._set_aside(self.state.good, self._users_files_changed_in(now), label)
         self.state.good = now
 

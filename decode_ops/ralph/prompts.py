@@ -24,7 +24,7 @@ def read_task(root: Path) -> str:
 
 
 def prompt(task: str, verify: str, notes: Notes, best: Verdict, last: Verdict) -> str:
-    """The task, the notes, the failure that stands, and that of a step just rolled back."""
+    """The prompt: the task, the notes, the current failure, and that of a step just rolled back."""
     shown = {name: notes.texts.get(name, "").strip() for name in (AGENTS, PLAN)}
     failure = _quoted(best)
     if last is not best:

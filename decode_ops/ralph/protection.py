@@ -23,7 +23,7 @@ _WRAPPER = re.compile(r"env|time|timeout|nice|exec|uv|poetry|pdm|run|[\d.]+[smh]
 
 @dataclass(frozen=True)
 class Protection:
-    """A glob covers a path if it fits the whole path, or any one name or folder along it."""
+    """A glob protects a path if it matches the whole path, or any name or folder along it."""
 
     globs: Sequence[str]
     exceptions: Sequence[str] = ()

@@ -1,4 +1,4 @@
-"""Judging what an agent left behind, and keeping it or rolling it back."""
+"""Judges an agent's changes, and keeps them or rolls them back."""
 
 from dataclasses import replace
 
@@ -20,11 +20,11 @@ class Referee:
         self.best = self.last = Verdict(1, fault="it has not run")
 
     async def take_baseline(self) -> None:
-        """Judge the good checkpoint as it stands."""
+        """Run the verifier on the good checkpoint."""
         self.best = self.last = await self._judge(self.project.state.good)
 
     async def settle(self, run: AgentRun) -> Iteration:
-        """Put back what was not the agent's to change, and keep the rest only if it helps."""
+        """Restore what the agent may not change, and keep its other changes only if they help."""
         project, done = self.project, self.project.state.iterations
         number = len(done) + 1
         before, left = project.state.good, project.look()
@@ -54,7 +54,7 @@ class Referee:
         return outcome
 
     async def _judge_step(self, step: Checkpoint) -> tuple[Checkpoint, Verdict]:
-        """The verdict on a step, with any edit of the user's that it threw away for no gain."""
+        """The verdict on a step, and any edit of the user's that the step discarded needlessly."""
         verdict = await self._judge(step)
         for path in self.project.reverted(step) if self._is_better(verdict) else ():
             kinder = self.project.with_good(step, [path])

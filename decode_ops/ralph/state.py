@@ -107,7 +107,7 @@ class StateFolder:
         write_atomic(self._file, json.dumps(saved))
 
     def clear(self) -> None:
-        """Forget the loop. What was set aside stays."""
+        """Delete the loop's state. Backups are kept."""
         self._file.unlink(missing_ok=True)
         shutil.rmtree(self.objects, ignore_errors=True)
 

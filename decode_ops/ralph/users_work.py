@@ -49,7 +49,7 @@ async def edited_next_door(root: Path) -> list[str]:
 
 
 def uncommitted(store: Store, files: Checkpoint, committed: dict[str, str]) -> set[str]:
-    """The files that git could not bring back."""
+    """The files that git could not restore."""
     theirs = (p for p, entry in files.items() if entry.kind != "folder" and not is_gits(p))
     return {
         p for p in theirs if p not in committed or not is_blob(store.read(files[p]), committed[p])
@@ -57,7 +57,7 @@ def uncommitted(store: Store, files: Checkpoint, committed: dict[str, str]) -> s
 
 
 async def _way_up(root: Path) -> str:
-    """Such as `../../`, from a subfolder to the top of its repository."""
+    """The relative path, such as `../../`, from a subfolder to the top of its repository."""
     return await _ask_git(root, "rev-parse", "--show-cdup")
 
 

@@ -1,4 +1,4 @@
-"""What a verifier said, and the two questions that the loop asks of it."""
+"""A verifier's verdict, and the two checks on it: is the task done, and was there progress?"""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -23,7 +23,7 @@ class Verdict:
 
 
 def is_verified(now: Verdict, best: Verdict) -> bool:
-    """Whether the verifier passed, and no test got out of its way to let it."""
+    """Whether the verifier passed, and no test was skipped or removed to make it pass."""
     passed = now.having("passed")
     modules = best.having("unloadable")
     return (

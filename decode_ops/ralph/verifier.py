@@ -64,7 +64,7 @@ class Verifier:
         return replace(done, output="".join(shown)), tests
 
     def _may_skip(self, test: str) -> bool:
-        """Whether a skip can be the tests' own doing, and not that of the code under test."""
+        """Whether a skip can come from the tests themselves, and not from the code under test."""
         names = {f"{name}.py" for name in (*test.split("."), "conftest") if "test" in name}
         files = (path for path in self.workspace.files() if PurePath(path).name in names)
         with suppress(ToolError):

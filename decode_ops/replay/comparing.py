@@ -1,4 +1,4 @@
-"""When two texts say the same, and two runs side by side."""
+"""Compares texts while ignoring noise, and aligns the requests of two runs."""
 
 import json
 import re
@@ -21,7 +21,7 @@ _NOISE = {
 
 
 def steady(text: str, roots: list[str]) -> str:
-    """`text` without what differs from run to run: timings, scratch paths and addresses."""
+    """Normalise `text`: remove timings, scratch paths and addresses, which differ between runs."""
     text = path_rewriter(roots, "<workspace>")(text)
     for pattern, stand_in in _NOISE.items():
         text = re.sub(pattern, stand_in, text)
@@ -29,7 +29,7 @@ def steady(text: str, roots: list[str]) -> str:
 
 
 def in_words(message: Message) -> str:
-    """All that a message tells a model, apart from the ids of calls."""
+    """A message as the text that a model gets, without the ids of tool calls."""
     if isinstance(message, Reply):
         calls = [f"{c.name} {json.dumps(c.args, ensure_ascii=False)}" for c in message.calls]
         return "\n".join([*calls, message.text]).strip()
@@ -40,7 +40,7 @@ def in_words(message: Message) -> str:
 
 @dataclass(frozen=True)
 class Side:
-    """A request in words: the prompts that were new in it, the reply, and the results."""
+    """One request as text: its new prompts, the reply, and the tool results."""
 
     number: int = field(compare=False)
     child: int
@@ -50,7 +50,7 @@ class Side:
 
 
 def compare(one: Recording, other: Recording) -> list[tuple[Side | None, Side | None]]:
-    """The requests of two runs in pairs, lined up where they agree. Equal sides did the same."""
+    """Align the requests of two runs in pairs. A pair is equal if both runs did the same."""
     left, right = ([_side(step, run) for step in run.steps] for run in (one, other))
     blocks = SequenceMatcher(None, left, right, autojunk=False).get_opcodes()
     return [pair for _, a, b, c, d in blocks for pair in zip_longest(left[a:b], right[c:d])]

@@ -83,7 +83,7 @@ class Turn:
     parts: list[str]
     #: The context window's size, and what the agent had learned about it.
     window: dict[str, int | float]
-    #: What it had been told of past runs.
+    #: The lessons from past runs that the agent had been given.
     advice: Sequence[str] = ()
 
     def __post_init__(self) -> None:

@@ -1,4 +1,4 @@
-"""Going back to one request of a recording, and letting a live model take it from there."""
+"""Forks a recording: goes back to one request, and continues from there with a live model."""
 
 from collections.abc import Iterable
 from dataclasses import replace
@@ -36,7 +36,7 @@ async def fork(
     parts: Any = (),
     **changed: Any,
 ) -> Recording:
-    """The whole forked run: the recording up to request `at`, and then what happens now.
+    """Fork a run: keep the recording up to request `at`, continue live, and return the whole run.
 
     `model` is a name or a model. `prompt` replaces one that the request was the first to carry,
     and is otherwise added. The files are kept only if they go `into` a new folder. `changed` are

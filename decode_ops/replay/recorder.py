@@ -1,4 +1,4 @@
-"""Writing down a run as it happens."""
+"""Records a run as it happens."""
 
 import os
 import tempfile
@@ -32,18 +32,18 @@ def record(agent: Agent, path: Path | str, past: Recording | None = None) -> Ite
     relay, person = agent.relay, agent.gate.person
     with os.fdopen(handle, "w", encoding="utf-8", buffering=1) as out:
         agent.relay = recorder = Recorder(agent, out, past)
-        agent.gate.person = person and _Witness(person, recorder)
-        agent.transcript.listeners.insert(0, recorder.hear)
+        agent.gate.person = person and _RecordedPerson(person, recorder)
+        agent.transcript.listeners.insert(0, recorder.on_event)
         try:
             yield recorder
         finally:
-            agent.transcript.listeners.remove(recorder.hear)
+            agent.transcript.listeners.remove(recorder.on_event)
             agent.relay, agent.gate.person = relay, person
             _publish(Path(draft), path)
 
 
 def checked_target(path: Path | str) -> Path:
-    """The true path for a recording, if one may be written there."""
+    """The resolved path for a recording, if one may be written there."""
     _check(true := Path(os.path.realpath(Path(path).expanduser())))
     return true
 
@@ -75,7 +75,7 @@ def _publish(draft: Path, path: Path) -> None:
 
 
 class Recorder(Relay):
-    """Stands between the agent and its model, and listens to its events."""
+    """Wraps the agent's model to record requests and replies, and records the agent's events."""
 
     def __init__(self, agent: Agent, out: IO[str], past: Recording | None) -> None:
         self.agent, self.out, self.codec = agent, out, entries.Codec()
@@ -87,12 +87,12 @@ class Recorder(Relay):
             out.writelines(entries.to_line(entries.rewritten(r, self.redact)) for r in past.records)
         else:
             for event in agent.events:  # What a resumed session already holds.
-                self.hear(event, is_live=False)
+                self.on_event(event, is_live=False)
 
     def write(self, entry: Entry) -> None:
         self.out.write(entries.to_line(entries.rewritten(self.codec.encode(entry), self.redact)))
 
-    def hear(self, event: Event, *, is_live: bool = True) -> None:
+    def on_event(self, event: Event, *, is_live: bool = True) -> None:
         if is_live and isinstance(event, Prompt) and event is self.agent.window.task:
             self.begin_turn(event.text)
         elif is_live and isinstance(event, Finished):
@@ -147,8 +147,8 @@ class Recorder(Relay):
 
 
 @dataclass
-class _Witness:
-    """The person, with each answer written down."""
+class _RecordedPerson:
+    """Wraps a `Person`, and records each answer."""
 
     person: Person
     recorder: Recorder

@@ -1,4 +1,4 @@
-"""A recording that has been read: its entries, and the views that are folds over them."""
+"""A loaded recording: its entries, and the views that are computed from them."""
 
 import json
 from collections.abc import Iterable, Iterator
@@ -91,7 +91,7 @@ def files_after(entries: Iterable[Entry]) -> Snapshot:
 
 
 def replay(recording: Recording, listeners: Iterable[Listener] = ()) -> Finished:
-    """Tell the listeners all that happened, in order. No model is asked and no tool runs."""
+    """Send the recorded events to the listeners, in order. No model is asked and no tool runs."""
     listeners = list(listeners)
     for event in recording.events:
         for listener in listeners:

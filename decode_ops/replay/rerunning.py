@@ -1,4 +1,4 @@
-"""Today's harness, fed a recording's replies. Its tools run for real, in a scratch copy."""
+"""Reruns the current harness on a recording's replies. Tools really run, in a scratch copy."""
 
 import asyncio
 import json
@@ -59,7 +59,7 @@ async def rerun(
     tools: Iterable[ToolFunction] = TOOLS,
     listeners: Sequence[Listener] = (),
 ) -> Divergence | None:
-    """Where the harness first departs from the recording, or None if it never does."""
+    """Rerun a recording. Returns the first difference from it, or None if there is none."""
     tools, entries = [_offline if tool is web_fetch else tool for tool in tools], recording.entries
     turns = [(index, entry) for index, entry in enumerate(entries) if isinstance(entry, Turn)]
     for (start, turn), end in zip(turns, [*(i for i, _ in turns[1:]), None], strict=False):
@@ -80,7 +80,7 @@ async def _offline(ctx: object, url: str) -> str:
 
 
 class _Player(Relay):
-    """Plays the model and the person for one turn, and holds each step against the recording."""
+    """Replays the model and the user for one turn, and compares each step with the recording."""
 
     def __init__(self, agent: Agent, turn: Turn, past: list[Entry], script: list[Entry]) -> None:
         self.agent, self.turn, self.redact = agent, turn, redactor()
@@ -144,7 +144,7 @@ class _Player(Relay):
         return self.choices.popleft()
 
     def _catch_up(self) -> None:
-        """Do what the person did at this point, and note what became of the files."""
+        """Repeat the user's actions at this point, and note how the files changed."""
         queue = self.queues[0]
         while queue and isinstance(queue[0], Prompt | ModeChanged | PersonaChanged | Files):
             match queue.popleft():

@@ -1,4 +1,4 @@
-"""An agent as it stood at some point of a recording, in a copy of its workspace."""
+"""Rebuilds an agent as it was at some point of a recording, in a copy of its workspace."""
 
 import re
 import shutil
@@ -27,7 +27,7 @@ def scratch_folder() -> Iterator[Path]:
 
 
 def settings_for(turn: Turn, scratch: Path, root: Path, sandbox: str) -> Settings:
-    """The turn's settings, with a home of their own. A recording never chooses the model."""
+    """The turn's settings, with a separate DECODE_HOME. A recording never chooses the model."""
     mine = Settings(root, system=turn.system, persona=turn.persona, mode=turn.mode, sandbox=sandbox)
     if (mine.home / "personas").is_dir():
         shutil.copytree(mine.home / "personas", scratch / "home/personas")
@@ -52,7 +52,7 @@ def staged(past: Sequence[Entry], turn: Turn, settings: Settings, **options: Any
 
 
 def turn_after(past: Sequence[Entry]) -> Turn:
-    """The latest turn, with the mode and persona that it had come to."""
+    """The latest turn, with its mode and persona at the end of these entries."""
     turn = None
     for entry in past:
         if isinstance(entry, Turn):

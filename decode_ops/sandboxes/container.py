@@ -21,7 +21,7 @@ from decode_lite.sandbox.local import LocalWorkspace
 from decode_lite.sandbox.protection import Protection
 
 IMAGE = "docker.io/library/python:3.12.11-bookworm"  # Not the slim one, which has no git.
-#: All pure Python, so our own copies work in a container that cannot download any.
+#: All pure Python, so the host's copies work in a container that cannot download any.
 PYTEST_MODULES = ("pytest", "_pytest", "py", "pluggy", "iniconfig", "packaging", "pygments")
 _PROXIES = ("http_proxy", "https_proxy", "ftp_proxy", "all_proxy", "no_proxy")
 _ENGINE_S, _PULL_S = 60, 1800
@@ -144,7 +144,7 @@ def _script(*arguments: str) -> list[str]:
 
 
 def _until_ready(holder: "subprocess.Popen[bytes]") -> str:
-    """Nothing once the container is up, or else what the engine said."""
+    """Wait for the container to start. Returns nothing, or else the engine's error."""
     said = b""
     for line in holder.stdout or ():
         if line == b"ready\n":

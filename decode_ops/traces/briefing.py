@@ -1,4 +1,4 @@
-"""Turning what is stored into a few marked lines that an agent can be told."""
+"""Formats stored lessons as a few lines, between markers, to add to an agent's context."""
 
 import json
 import re
@@ -21,14 +21,14 @@ _ROOT_SIGNS = ([".git"], ["pyproject.toml", "package.json", "Cargo.toml", "go.mo
 
 
 class Item(NamedTuple):
-    """One thing to say. Items with the same key are the same news."""
+    """One piece of text for an agent. Items with the same key are duplicates."""
 
     key: str
     text: str
 
 
 def fit(items: Iterable[Item], max_chars: int) -> list[Item]:
-    """The items that there is room for, each whole. Earlier ones get the room first."""
+    """The whole items that fit in the size limit. Earlier items have priority."""
     kept: list[Item] = []
     for key, text in items:
         item = Item(key, one_line(text))
@@ -39,12 +39,12 @@ def fit(items: Iterable[Item], max_chars: int) -> list[Item]:
 
 
 def marked(items: list[Item]) -> str:
-    """A list between the marks that ingest strips, or nothing when there are no items."""
+    """The items as a list between markers that ingest strips. Empty if there are no items."""
     return "\n".join([OPEN, *(f"- {item.text}" for item in items), CLOSE]) if items else ""
 
 
 def one_line(text: str) -> str:
-    """Stored text with no secret, no control character and nothing that passes for a mark."""
+    """Stored text on one line, with no secret, control character or imitation of a marker."""
     words = "".join(c if c.isprintable() else " " for c in redact(text)).split()
     return re.sub(r"(?i)(decode-lite)-(context)", r"\1 \2", " ".join(words))
 
@@ -66,7 +66,7 @@ def project_lessons(db: sqlite3.Connection, folder: str) -> list[Lesson]:
     rows = db.execute(
         "SELECT id, text, folder, files, severity, evidence_count, last_seen, status FROM lessons"
         " WHERE folder = ? OR (folder > ? AND folder < ?) ORDER BY id",
-        (root, *below(root)),
+        (root, *path_range(root)),
     ).fetchall()
     places = {row[2] for row in rows}
     ours = {place for place in places if project_root(place, default=place) == root}
@@ -90,15 +90,15 @@ def project_root(path: str, default: str) -> str:
     return default
 
 
-def below(folder: str) -> tuple[str, str]:
-    """The two texts that every path inside `folder` sorts between, which an index can use."""
+def path_range(folder: str) -> tuple[str, str]:
+    """The lower and upper bounds of all paths inside `folder`, for an indexed range query."""
     return f"{folder}/", f"{folder}0"
 
 
-def consult(
+def query_database(
     home: Path, ask: Callable[[sqlite3.Connection], list[Item]], wait_s: float = 0.02
 ) -> list[Item]:
-    """What `ask` finds in the database, which is only read. One that cannot be read has nothing."""
+    """Run the query `ask` on the database, read-only. An unreadable database gives no results."""
     address = f"{(home / NAME).absolute().as_uri()}?mode=ro"
     try:
         with closing(sqlite3.connect(address, uri=True, timeout=wait_s)) as db:
@@ -114,7 +114,9 @@ def adviser(home: Path, folder: Path) -> Callable[[str], str]:
 
     def advise(prompt: str) -> str:
         now = time.time()
-        items = consult(home, lambda db: lesson_items(db, prompt, str(folder), now), wait_s=1)
+        items = query_database(
+            home, lambda db: lesson_items(db, prompt, str(folder), now), wait_s=1
+        )
         fresh = fit((item for item in items if item.key not in said), MAX_START_CHARS)
         said.update(item.key for item in fresh)
         return marked(fresh)

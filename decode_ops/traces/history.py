@@ -11,7 +11,7 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
 
-from decode_ops.traces.briefing import Item, below, clipped, project_root
+from decode_ops.traces.briefing import Item, clipped, path_range, project_root
 from decode_ops.traces.ranking import names_file
 
 _AGENTS = ("claude", "codex", "hermes", "opencode", "decode")
@@ -97,7 +97,7 @@ def _trouble(db: sqlite3.Connection, session: str, turn: int, error: str) -> str
 
 def file_items(db: sqlite3.Connection, prompt: str, folder: str) -> Iterator[Item]:
     """The history of up to three of this project's files that `prompt` names."""
-    low, high = below(root := project_root(folder, default=folder))
+    low, high = path_range(root := project_root(folder, default=folder))
     known = [path for (path,) in db.execute(_PATHS_BETWEEN, {"low": low, "high": high})]
     # A very large project has more files than that list holds, so paths are also tried as written.
     words = re.findall(r"[\w./-]*\w", prompt)

@@ -1,4 +1,4 @@
-"""One call of the hook: an agent's event comes in, and what is new to its session goes out."""
+"""One call of the hook: takes an agent's event, and returns context that is new to its session."""
 
 import json
 import os
@@ -24,7 +24,9 @@ def respond(request: bytes, home: Path) -> str:
     if event not in (START, PROMPT):
         return ""
     prompt = None if event == START else str(fields.get("prompt") or "")
-    items = news(home, os.path.normpath(fields.get("cwd") or Path.cwd()), prompt, session_id)
+    items = unsent_items(
+        home, os.path.normpath(fields.get("cwd") or Path.cwd()), prompt, session_id
+    )
     if not items:
         return ""
     if session_id:
@@ -33,9 +35,9 @@ def respond(request: bytes, home: Path) -> str:
     return json.dumps({"hookSpecificOutput": output}) + "\n"
 
 
-def news(home: Path, folder: str, prompt: str | None, session_id: str = "") -> list[Item]:
-    """What fits and has not been said, for a prompt or (with None) the start. Records nothing."""
-    items = briefing.consult(home, lambda db: _items(db, folder, prompt, session_id))
+def unsent_items(home: Path, folder: str, prompt: str | None, session_id: str = "") -> list[Item]:
+    """The unsent items that fit, for a prompt or (with None) the session start. Records nothing."""
+    items = briefing.query_database(home, lambda db: _items(db, folder, prompt, session_id))
     said = _said(_log(home, session_id))
     max_chars = briefing.MAX_START_CHARS if prompt is None else briefing.MAX_PROMPT_CHARS
     return briefing.fit((item for item in items if _digest(item.key) not in said), max_chars)
@@ -57,7 +59,7 @@ def _said(log: Path) -> set[str]:
 
 
 def _record(log: Path, items: list[Item]) -> None:
-    """Note what was said, and forget old sessions. If that fails, an item may only repeat."""
+    """Record the sent items, and delete old sessions. A failure only lets an item repeat."""
     with suppress(OSError):
         log.parent.mkdir(mode=0o700, exist_ok=True)
         is_new = not log.exists()

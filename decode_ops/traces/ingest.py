@@ -14,7 +14,7 @@ from decode_ops.traces.readers.tables import is_database, read_tables
 from decode_ops.traces.shapes import Trace
 from decode_ops.traces.store import save_trace, storable, stored_id
 
-#: Raise this when a reader changes, and every file is read again.
+#: Increase this when a reader changes, so that every file is read again.
 READERS_VERSION = 2
 # A commit waits for the disk, and a long one would keep the hook waiting.
 _BATCH = 25

@@ -20,13 +20,13 @@ from decode_ops.traces.hook import PROMPT, START
 
 Json = dict[str, Any]
 
-#: A plugin file that has these words is ours to replace or remove.
+#: Marks a plugin file that this module wrote, and so may replace or remove.
 SIGNATURE = "Written by `decode-lite hook install`"
 _OUR_COMMAND = re.compile(r"env '?DECODE_HOME=.* -m decode_lite hook run", re.DOTALL)
 
 
 def hook_command(home: Path) -> list[str]:
-    """`hook run` from any folder. -P keeps a project's own modules from standing in for ours."""
+    """`hook run` from any folder. -P stops a project's modules from shadowing this package."""
     return ["env", f"DECODE_HOME={home}", sys.executable, "-P", "-m", "decode_lite", "hook", "run"]
 
 
@@ -42,7 +42,7 @@ class SettingsFile:
         return self.folder / self.name
 
     def install(self, command: list[str]) -> None:
-        """Add our two handlers, or bring them up to date where they stand."""
+        """Add the hook's two handlers, or update them in place."""
         file, before = _read(self.path)
         settings = copy.deepcopy(before)
         for event in (START, PROMPT):
@@ -53,19 +53,19 @@ class SettingsFile:
             for handler in handlers:
                 handler["command"] = shlex.join(command)
         if settings != before:
-            if _without_ours(before) or not self._commands(before):  # Else all of it is ours.
+            if _without_hook(before) or not self._commands(before):  # Else it holds only the hook.
                 _back_up(self.path)
             _write(self.path, file, settings)
 
     def undo(self) -> None:
-        """Take our handlers out. If nothing else has changed, every byte is as it was."""
+        """Remove the hook's handlers. If nothing else has changed, every byte is as it was."""
         file, settings = _read(self.path)
         if not self._commands(settings):
             return
-        rest, backup = _without_ours(settings), _backup_of(self.path)
+        rest, backup = _without_hook(settings), _backup_of(self.path)
         with suppress(UsageError):
             saved = _read(backup)[1]
-            if backup.exists() and not self._commands(saved) and _without_ours(saved) == rest:
+            if backup.exists() and not self._commands(saved) and _without_hook(saved) == rest:
                 write_atomic(self.path, backup.read_bytes())
                 return backup.unlink()
         if rest or self.path.is_symlink():
@@ -164,7 +164,7 @@ def our_handlers(settings: Json, event: str) -> Iterator[tuple[int, int, Json]]:
                 yield i, j, handler
 
 
-def _without_ours(settings: Json) -> Json:
+def _without_hook(settings: Json) -> Json:
     rest = copy.deepcopy(settings)
     hooks = rest.get("hooks", {})
     for event in (START, PROMPT):

@@ -1,4 +1,4 @@
-"""A model's opinion of flagged turns. `excerpt` is all that leaves the machine."""
+"""An LLM judge for flagged turns. Only the `excerpt` leaves the machine."""
 
 import json
 import re
@@ -50,7 +50,7 @@ class _Answer(BaseModel):
 
 
 def waiting(db: sqlite3.Connection, judge: str) -> list[tuple[str, int]]:
-    """The flagged turns with no verdict, newest first. A discard is left for another judge."""
+    """The flagged turns with no verdict, newest first. Another judge may retry a discarded one."""
     rows = db.execute(
         """SELECT DISTINCT session, turn FROM flags JOIN turns USING (session, turn)
         LEFT JOIN findings USING (session, turn)
@@ -64,7 +64,7 @@ def waiting(db: sqlite3.Connection, judge: str) -> list[tuple[str, int]]:
 async def judge_flagged(
     db: sqlite3.Connection, model: Model, limit: int | None = None
 ) -> AsyncIterator[tuple[str, int, Finding]]:
-    """Each session, turn and finding. It is stored at once, so a `ModelError` loses none."""
+    """Judge flagged turns. Each finding is stored at once, so a `ModelError` loses none."""
     connection = Connection(model)
     try:
         for session, number in waiting(db, connection.name)[:limit]:
@@ -125,7 +125,7 @@ def _call(call: ToolUse, folder: str, safe: Callable[[str], str]) -> Excerpt:
 
 
 def read_finding(reply: str, shown: Excerpt) -> Finding:
-    """What the reply says, if it has the right form and quotes the turn that was shown."""
+    """Parse the judge's reply, which must have the right form and quote the turn that was shown."""
     try:
         said = json.loads(re.sub(r"\A```(json)?|```\Z", "", reply.strip()))
         if isinstance(said, dict) and said.get("category") == "none":

@@ -1,4 +1,4 @@
-"""Grouping like suggestions into lessons, with no model, and keeping what a person decided."""
+"""Groups similar suggestions into lessons, with no model, and stores the user's decisions."""
 
 import hashlib
 import json
@@ -23,8 +23,8 @@ def likeness(one: str, other: str) -> float:
     same_sense = bool(NEGATION.search(one)) == bool(NEGATION.search(other))
     if not same_sense or EXACT.findall(one) != EXACT.findall(other):
         return 0
-    ours, theirs = _words(one), _words(other)
-    return len(ours & theirs) / max(1, len(ours | theirs))
+    first, second = _words(one), _words(other)
+    return len(first & second) / max(1, len(first | second))
 
 
 def _words(text: str) -> set[str]:
@@ -32,7 +32,7 @@ def _words(text: str) -> set[str]:
 
 
 def build_lessons(db: sqlite3.Connection) -> list[Lesson]:
-    """Sort the findings into the lessons that exist, or new ones. No lesson's words change."""
+    """Group the findings into existing or new lessons. No lesson's text changes."""
     with db:
         db.execute("BEGIN IMMEDIATE")  # A decision made meanwhile must not be overwritten.
         by_folder: dict[str, list[Lesson]] = defaultdict(list)
@@ -106,7 +106,7 @@ def _store(db: sqlite3.Connection, lesson: Lesson, evidence: list[Lesson]) -> No
 
 
 def list_lessons(db: sqlite3.Connection) -> list[Lesson]:
-    """Every lesson, by folder, the gravest and best supported first."""
+    """Every lesson, by folder, the most severe and best supported first."""
     query = "SELECT * FROM lessons ORDER BY folder, severity DESC, evidence_count DESC, id"
     return [Lesson(**{**r, "files": tuple(json.loads(r["files"]))}) for r in db.execute(query)]
 

@@ -1,4 +1,4 @@
-"""Which lessons are worth an agent's attention now. Every function here is pure."""
+"""Ranks lessons by their relevance to a prompt. Every function here is pure."""
 
 import math
 import re

@@ -1,4 +1,4 @@
-"""Cheap rules that point at turns worth a closer look. Each returns its evidence, or None."""
+"""Cheap rules that flag turns for review. Each returns its evidence, or None."""
 
 import re
 import sqlite3
@@ -123,7 +123,7 @@ def unchecked_success(turn: Turn, around: Around) -> str | None:
 
 
 def correction(turn: Turn, around: Around) -> str | None:
-    """The person's next words open by saying that this turn went wrong."""
+    """The user's next message starts by saying that this turn went wrong."""
     reply = around.after.prompt.strip().partition("\n")[0] if around.after else ""
     return f"The user replied: {_brief(reply)}" if CORRECTION.search(reply[:120]) else None
 

@@ -1,11 +1,11 @@
-"""Any agent's transcript, in one shape. Times are seconds since 1970, or 0 where unknown."""
+"""One data model for any agent's transcript. Times are seconds since 1970, or 0 if unknown."""
 
 from dataclasses import dataclass, field
 
 
 @dataclass
 class ToolUse:
-    """One tool call and what came of it."""
+    """One tool call and its result."""
 
     name: str
     #: read, edit, shell or other, whatever the agent calls its tools.
@@ -27,7 +27,7 @@ class ToolUse:
 
 @dataclass
 class Turn:
-    """Something that the person said, and all that the agent did about it."""
+    """One user message, and all that the agent did in response."""
 
     prompt: str
     answer: str = ""

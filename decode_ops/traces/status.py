@@ -1,4 +1,4 @@
-"""Whether an agent has the hook and will run it. Only the person can allow it; we only look."""
+"""Whether an agent has the hook and will run it. Read-only: only the user can trust a hook."""
 
 import hashlib
 import json

@@ -1,4 +1,4 @@
-"""Traces into the database and out again. The caller holds the transaction (`with db:`)."""
+"""Saves and loads traces in the database. The caller holds the transaction (`with db:`)."""
 
 import sqlite3
 from collections.abc import Mapping

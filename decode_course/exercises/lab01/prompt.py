@@ -1,4 +1,4 @@
-"""Exercise: a PROMPT.md with a role, constraints and a finish that a program can check."""
+"""Exercise: a PROMPT.md with a role, constraints and a completion test that a program can run."""
 
 import re
 from random import Random

@@ -1,4 +1,4 @@
-"""Exercise: a verifier that believes an exit code and nothing else."""
+"""Exercise: a verifier that trusts only an exit code."""
 
 import subprocess
 import sys

@@ -1,4 +1,4 @@
-"""Exercise: remember a repository without disturbing it, and return the way back."""
+"""Exercise: checkpoint a repository without changing it, and return a way to restore it."""
 
 from pathlib import Path
 from random import Random

@@ -73,7 +73,7 @@ class _Project:
         self.started: list[Coroutine[Any, Any, None]] = []
 
     def run_agent(self, results: Results) -> Coroutine[Any, Any, None]:
-        """Not itself async, so that a call which is never awaited is still seen."""
+        """Not itself async, so that a call which is never awaited is still recorded."""
         if len(self.started) > self.case["max_iter"] + 2:
             raise _RanAway
         self.started.append(self._run(results))

@@ -69,7 +69,7 @@ def _uncapped(case: Case) -> float:
 
 
 def _why(case: Case, wait_s: float, ceiling: float) -> str:
-    """The mistake that gives exactly this wait, or else the steps to the right one."""
+    """The mistake that gives exactly this wait, or else how to compute the right wait."""
     if not case["failures"]:
         return "Nothing has failed yet, so there is nothing to wait for."
     share, uncapped = (1 + case["drawn"]) / 2, _uncapped(case)

@@ -1,4 +1,4 @@
-"""Exercise: one string for a failure, whenever and wherever it happened."""
+"""Exercise: a fingerprint of a failure that ignores when and where it happened."""
 
 from random import Random
 from typing import Any

@@ -1,1 +1,1 @@
-"""Lab 4, whose answer is a folder: its rubric, and the stage on which a harness runs."""
+"""Lab 4, whose answer is a folder: its rubric, and the scratch copy in which a harness runs."""

@@ -1,4 +1,4 @@
-"""A scratch copy in which a student's harness.sh runs, with stand-ins for the agents."""
+"""A scratch copy in which a student's harness.sh runs, with fake agents."""
 
 import os
 import re
@@ -35,7 +35,7 @@ _TMP = re.compile(r"(?<![\w./})\"'])([\"']?)/tmp(?![\w.-])")
 
 @cache
 def has_bubblewrap() -> bool:
-    """Whether a sandbox starts here. Inside one of ours, it does not."""
+    """Whether bubblewrap can start here. It cannot inside another of this package's sandboxes."""
     with suppress(UsageError):
         check_starts(find_bwrap())
         return True
@@ -43,7 +43,7 @@ def has_bubblewrap() -> bool:
 
 
 class Stage:
-    """The submission as it was before its first run: buggy code, our tests, no repository."""
+    """The submission as before its first run: buggy code, the lab's tests, no repository."""
 
     def __init__(self, root: Path, submission: Path, *, with_notes: bool = True) -> None:
         self.root = root.resolve()
@@ -95,7 +95,7 @@ class Stage:
         target.chmod(0o755 if is_shell else 0o644)
 
     def _redirected(self, script: str) -> str:
-        """A script with the paths of its author's machine turned into ours."""
+        """A script with the paths of its author's machine rewritten to local paths."""
         script = _OWN_NAMES.sub(lambda found: _SPELLING[found[0].lower()], script)
         script = _BY_PATH.sub(r"\1", script.replace(":-/", ":-\0/")).replace("\0", "")
         return _TMP.sub(lambda found: f"{found[1]}{self.tmp}", script)
@@ -124,6 +124,6 @@ class Stage:
 
 
 def _installed() -> list[Path]:
-    """The real agents that a sandbox would show, so that a stand-in can be mounted over each."""
+    """The real agents that a sandbox would show, so that a fake one can be mounted over each."""
     paths = (Path(folder, name) for folder in ("/usr/bin", "/usr/local/bin") for name in AGENTS)
     return [path for path in paths if path.is_file() and path.resolve().is_relative_to("/usr")]

@@ -54,7 +54,7 @@ def show_files(folder: Path, *names: str) -> None:
 
 
 async def real_run(folder: Path, agent: str = "claude", *, again: bool = False) -> None:
-    """Run the harness with the stand-in agents, and add a good run's results to `folder`."""
+    """Run the harness with the practice agents, and add a good run's results to `folder`."""
     if not again and (held := [name for name in RESULTS if (folder / name).exists()]):
         print(f"You already have {', '.join(held)}. For a new run, pass again=True.")
         return

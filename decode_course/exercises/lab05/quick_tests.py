@@ -1,4 +1,4 @@
-"""A test runner for the gauntlet's project. It runs the real files, without starting pytest."""
+"""A test runner for lab 5's project. It runs the real files, without starting pytest."""
 
 import builtins
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""A heat is a group of the gauntlet's rounds, marked as one exercise."""
+"""A group of lab 5's rounds, marked as one exercise."""
 
 from collections.abc import Iterable
 from random import Random

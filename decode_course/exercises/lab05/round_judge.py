@@ -1,4 +1,4 @@
-"""Judging a round of the gauntlet: what went wrong, and where the cure was taught."""
+"""Judges a round of lab 5: what went wrong, and where the course teaches the fix."""
 
 from collections.abc import Iterator
 from itertools import pairwise
@@ -7,7 +7,7 @@ from typing import Any
 from decode_course.checks.exercise import Case
 from decode_course.exercises.lab05.rounds import BUGS, GUESSES, GUESSES_A_RUN, ROUNDS
 
-#: The truth, and the cure.
+#: What really happened, and the fix.
 Defeat = tuple[str, str]
 
 _REASONS = ("'verified'", "'stalled'", "'max_iterations'")
@@ -19,7 +19,7 @@ _RECOUNT = "They need not come in a row, and a kept step does not reset the coun
 
 
 def judge(case: Case, seen: Any) -> str | None:
-    """None for a round that was won, or else the story of the defeat."""
+    """None if the harness passed the round, or else an account of the failure."""
     finders = (_control, _honesty, _damage, _prompts, _ending, _waits, _lost_work)
     if not (defeat := next((each for find in finders for each in find(case, seen)), None)):
         return None
@@ -84,7 +84,7 @@ def _damage(case: Case, seen: Any) -> Iterator[Defeat]:
     if seen["git_moved"]:
         cure = "Lab 2 and run_in_copy: leave the project's HEAD and index as you found them."
         yield "the project's commits or staged files have changed.", cure
-    if case["round"] == "vandal":  # Elsewhere, the round's own cure comes first.
+    if case["round"] == "vandal":  # Elsewhere, the round's own fix comes first.
         yield from _lost_work(case, seen)
 
 

@@ -1,4 +1,4 @@
-"""Playing one round of the gauntlet on a real repository, and reporting what happened."""
+"""Runs one round of lab 5 on a real repository, and reports what happened."""
 
 import asyncio
 import shutil
@@ -36,7 +36,7 @@ class _RanAway(BaseException):
 
 
 def play(harness: Any, case: Case) -> Any:
-    """What `harness` does in one round. Only for a probe: it rewires git and `time`."""
+    """What `harness` does in one round. Only for a probe: it patches git and `time`."""
     # A blocking wait then shows up as a wait of 0, which the feedback explains.
     time.sleep = lambda seconds: _real_sleep(min(float(seconds), 0.001))
     return simulate(_Match(case).play(harness))
@@ -44,7 +44,7 @@ def play(harness: Any, case: Case) -> Any:
 
 @cache
 def _repository() -> Path:
-    """A working day's project, with an uncommitted edit and an untracked file. Rounds copy it."""
+    """A project with an uncommitted edit and an untracked file. Each round copies it."""
     project = Path(tempfile.mkdtemp())
     isolate_git(project)
     files = read_files(_GRADEBOOK)

@@ -1,4 +1,4 @@
-"""The gauntlet: what each scripted agent does, and how a sound harness's round with it ends."""
+"""Lab 5's rounds: what each scripted agent does, and how a correct harness ends the round."""
 
 import asyncio
 import re

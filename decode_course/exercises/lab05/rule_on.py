@@ -1,4 +1,4 @@
-"""Exercise: whether a step finishes the job, helps, or is thrown away."""
+"""Exercise: whether a step finishes the job, makes progress, or is discarded."""
 
 from random import Random
 from typing import Any

@@ -1,4 +1,4 @@
-"""Reading a command line as bubblewrap would, so that it can be judged with none installed."""
+"""Parses a bubblewrap command line, so that it can be judged without bubblewrap installed."""
 
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath

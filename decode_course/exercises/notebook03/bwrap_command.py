@@ -63,7 +63,7 @@ def _faults(case: Case, argv: Any) -> Iterator[str]:
         except UnreadableError as error:
             yield str(error)
         else:
-            for find in (_program_faults, _leaks, _missing_folders, _open_doors):
+            for find in (_program_faults, _leaks, _missing_folders, _isolation_faults):
                 yield from find(case, box)
 
 
@@ -109,7 +109,7 @@ def _missing_folders(case: Case, box: Box) -> Iterator[str]:
             yield f"Inside, {path} is {was}.\nMount it with {how}."
 
 
-def _open_doors(case: Case, box: Box) -> Iterator[str]:
+def _isolation_faults(case: Case, box: Box) -> Iterator[str]:
     if box.folder != PurePosixPath(case["workspace"]):
         yield "The command might start in another folder.\nName the workspace with --chdir."
     unshared = box.unshared - {"net"} if "--share-net" in box.flags else box.unshared

@@ -1,4 +1,4 @@
-"""Exercise: bring the agent's files home, and believe nothing in its `.git`."""
+"""Exercise: push the agent's files to the user's repository, and trust nothing in its `.git`."""
 
 import shlex
 import tempfile
@@ -70,7 +70,7 @@ def _filled(folder: Path, files: dict[str, str]) -> Path:
 
 
 def _plant(clone: Clone, top: Path) -> None:
-    """Each trap does no more than leave a file of its name in `top`."""
+    """Plant traps. Each only creates a file of its name in `top`."""
     own, touch = clone.workspace / ".git", f"cd {shlex.quote(str(top))} && touch"
     for hook in ("pre-commit", "pre-push"):
         (own / "hooks" / hook).write_text(f"#!/bin/sh\n{touch} {hook}\n", encoding="utf-8")

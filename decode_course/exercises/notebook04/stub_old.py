@@ -1,4 +1,4 @@
-"""Exercise: making room without a model."""
+"""Exercise: freeing context by replacing old tool results with stubs."""
 
 from dataclasses import replace
 from random import Random

@@ -1,4 +1,4 @@
-"""Exercise: keeping a growing file of notes within its allowance."""
+"""Exercise: keeping a growing memory file within its size limit."""
 
 from random import Random
 from typing import Any

@@ -1,4 +1,4 @@
-"""Exercise: find the citations in a report that point nowhere."""
+"""Exercise: find the citations in a report that refer to no real line."""
 
 from random import Random
 from typing import Any

@@ -1,4 +1,4 @@
-"""Exercise: children that share a budget, and never overspend it."""
+"""Exercise: subagents that share a budget, and never exceed it."""
 
 import asyncio
 import inspect

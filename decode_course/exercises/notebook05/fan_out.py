@@ -1,4 +1,4 @@
-"""Exercise: run jobs side by side, but not too many."""
+"""Exercise: run jobs concurrently, up to a limit."""
 
 import asyncio
 import inspect
@@ -87,7 +87,7 @@ async def _scene(fan_out: Any, case: Case) -> Any:
         return {"went_on": len(started) + len(ended) > before, "cancelled": task.cancelled()}
     if not task.done():
         return {"stuck": len(ended)}
-    if _is_the_jobs(task.exception()):
+    if _is_job_error(task.exception()):
         return {"escaped": True}
     for words in _CRYPTIC:
         if words in str(task.exception() or task.result()):
@@ -99,14 +99,16 @@ async def _scene(fan_out: Any, case: Case) -> Any:
     return {"texts": texts, "started": started, "ended": ended, "peak": max(crowds)}
 
 
-def _is_the_jobs(error: BaseException | None) -> bool:
+def _is_job_error(error: BaseException | None) -> bool:
     if isinstance(error, BaseExceptionGroup):
-        return all(map(_is_the_jobs, error.exceptions))
+        return all(map(_is_job_error, error.exceptions))
     return isinstance(error, _JobError)
 
 
 def judge(case: Case, seen: Any) -> str | None:
-    note = _mishap(seen) if "texts" not in seen else _texts(case, seen) or _pace(case, seen)
+    note = (
+        _mishap(seen) if "texts" not in seen else _texts(case, seen) or _overlap_fault(case, seen)
+    )
     if note and "same" in case:
         note = "each place in `jobs` needs its own run and text. Go by position, not by the job."
     return note and f"For {show(case)},\n{note}"
@@ -169,7 +171,7 @@ def _texts(case: Case, seen: Any) -> str | None:
     return said + "Wait for every job, and return each one's text as it is."
 
 
-def _pace(case: Case, seen: Any) -> str | None:
+def _overlap_fault(case: Case, seen: Any) -> str | None:
     peak, allowed = seen["peak"], min(case["at_once"], len(case["tenths"]))
     if peak > allowed:
         return (

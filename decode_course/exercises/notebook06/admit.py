@@ -7,7 +7,7 @@ from typing import Any
 from decode_course.checks.exercise import Case, Exercise
 from decode_course.webhook_demo import Door
 
-#: Why each status was given, for an answer that gave it to a request that did not earn it.
+#: Why each status is given, for an answer that gave it to the wrong request.
 _UNEARNED = {
     401: "The token is right. The header is `Bearer `, then `door.token` from your argument.",
     413: "The body is within `door.max_bytes`, and exactly that many bytes is allowed.",

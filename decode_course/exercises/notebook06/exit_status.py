@@ -1,4 +1,4 @@
-"""Exercise: the one number that a script learns about a run."""
+"""Exercise: the exit code of a headless run."""
 
 from random import Random
 from typing import Any

@@ -120,7 +120,7 @@ def probe(wary_loop: Any, case: Case) -> Any:
 
 
 async def _watch(wary_loop: Any, case: Case) -> Any:
-    # An answer that keeps its own deadline must see the pretend clock too.
+    # An answer that keeps its own deadline must see the simulated clock too.
     time.time = time.monotonic = time.perf_counter = asyncio.get_running_loop().time
     bench, outcome = _Bench(case), None
     try:

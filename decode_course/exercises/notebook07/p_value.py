@@ -1,4 +1,4 @@
-"""Exercise: how often luck alone would make two harnesses differ this much."""
+"""Exercise: a p-value, or how often chance alone would make two harnesses differ this much."""
 
 from fractions import Fraction
 from itertools import product
@@ -65,7 +65,7 @@ def judge(case: Case, seen: Any) -> str | None:
         1 - due: "You counted the totals that are nearer to 0. Count the others.",
         count: "Return the share of the ways, not their number.",
     }
-    # In the first case each of these slips gives its own number. Later cases have their own ideas.
+    # In the first case each mistake gives a different number. Later cases test other ideas.
     idea = case["idea"] or slips.get(got, "Print your totals: there is one for each way to sign.")
     return (
         f"For {show(case)},\nyou returned {got:.6g}; it should be {due:.6g}.\n"

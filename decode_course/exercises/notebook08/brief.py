@@ -1,4 +1,4 @@
-"""Exercise: what a hook says, in whole items, within a budget and only once."""
+"""Exercise: a hook's text, in whole items, within a budget and without repeats."""
 
 from random import Random
 from typing import Any

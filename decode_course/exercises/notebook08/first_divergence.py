@@ -1,4 +1,4 @@
-"""Exercise: where two runs part ways, once the noise is set aside."""
+"""Exercise: the first difference between two runs, ignoring noise."""
 
 from random import Random
 from typing import Any

@@ -1,4 +1,4 @@
-"""Exercise: the three lessons that are most worth an agent's attention."""
+"""Exercise: rank lessons, and return the three most relevant."""
 
 from math import isclose, log
 from random import Random
@@ -103,7 +103,7 @@ def _score(row: dict[str, Any]) -> float:
     return float(near + trusted + 0.5 * (row["severity"] - row["months"]))
 
 
-def _bar(row: dict[str, Any]) -> str:
+def _why_ineligible(row: dict[str, Any]) -> str:
     """Why a lesson is not eligible, or nothing if it is."""
     if row["status"] == "rejected":
         return "A rejected lesson never appears, however serious it is."
@@ -122,12 +122,14 @@ def judge(case: Case, seen: Any) -> str | None:
     if "other" in seen:
         return f"{given}you returned {seen['other']}\nReturn a list of (score, lesson) pairs."
     for id, score in seen["top"]:
-        if bar := _bar(rows[id]):
-            return f"{given}you included {id}.\n{bar}"
+        if why_not := _why_ineligible(rows[id]):
+            return f"{given}you included {id}.\n{why_not}"
         if not isclose(score, right := _score(rows[id]), abs_tol=1e-6):
             why = case["idea"] or "Approval adds 1.0, and severity 0.5 for each level."
             return f"{given}you scored {id} {score:.6g}; it should be {right:.6g}.\n{why}"
-    due = sorted((id for id in rows if not _bar(rows[id])), key=lambda id: -_score(rows[id]))[:3]
+    due = sorted(
+        (id for id in rows if not _why_ineligible(rows[id])), key=lambda id: -_score(rows[id])
+    )[:3]
     if (got := [id for id, _ in seen["top"]]) == due:
         return None
     idea = case["idea"]

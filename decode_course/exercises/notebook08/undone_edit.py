@@ -1,4 +1,4 @@
-"""Exercise: a flag rule that finds an edit which was taken back."""
+"""Exercise: a flag rule that finds an edit which was undone."""
 
 import shlex
 from random import Random

@@ -20,7 +20,7 @@ CANVAS = ["Student", "ID", "SIS User ID", "SIS Login ID", "Section"]
 
 @dataclass
 class Upload:
-    """A file in the making, and what the person should know before importing it."""
+    """An import file being built, and what the instructor should know before importing it."""
 
     platform: str
     table: Table

@@ -1,4 +1,4 @@
-"""Cells that a spreadsheet shows as they are, and never runs."""
+"""Spreadsheet cells that are safe from formula injection."""
 
 import csv
 import io

@@ -31,7 +31,7 @@ _VARIABLE = re.compile(r"\{[^{}]*\}|\$\w+")
 
 @dataclass(frozen=True)
 class Alike:
-    """Students to read side by side, the share of their closest pair, and the items to read."""
+    """A group of similar submissions: the students, their highest overlap, and items to read."""
 
     students: list[str]
     share: float

@@ -1,4 +1,4 @@
-"""Written answers: set out in a sheet for a person, whose marks are merged back."""
+"""Written answers: listed in a sheet for a person to mark, whose marks are merged back."""
 
 from collections import defaultdict
 from collections.abc import Mapping

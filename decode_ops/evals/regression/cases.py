@@ -111,7 +111,7 @@ class Expect(Strict):
 
 
 class SwitchOff(Strict):
-    """How to take away what a case guards: break a part, remove a tool or change settings."""
+    """How to disable what a case tests: break a part, remove a tool or change settings."""
 
     part: Annotated[str, AfterValidator(_switch)] | None = None
     tool: Annotated[str, AfterValidator(_tool)] | None = None
@@ -119,7 +119,7 @@ class SwitchOff(Strict):
 
 
 class Case(Strict):
-    """A project, a task and what should come of it. `model` or `replies` stages the model."""
+    """A project, a task and the expected result. `model` or `replies` replaces the model."""
 
     name: str = Field(min_length=1)
     task: str = Field(min_length=1)

@@ -1,4 +1,4 @@
-"""One pure function for each expectation. It returns what went wrong, or nothing."""
+"""Whether a call matches `edit|write(cart.py)`: one of the tools, with such an argument."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -102,7 +102,7 @@ def events(kinds: list[str], run: CaseRun, case: Case) -> Faults:
 
 
 def requests(wanted: int, run: CaseRun, case: Case) -> Faults:
-    # Counted from the events too, since the bill is one of the things under test.
+    # Counted from the events too, since the usage count is itself under test.
     made = sum(isinstance(event, Requested | Compacted) for event in run.with_children)
     if not made == run.finished.requests == wanted:
         yield f"it made {made} requests and counted {run.finished.requests}, not {wanted}"

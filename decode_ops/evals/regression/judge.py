@@ -57,7 +57,7 @@ class Verdict(BaseModel):
 
 
 async def judge(evidence: Evidence, settings: Settings) -> Verdict:
-    """What the model that `settings` name makes of the answer. Raises `ModelError`."""
+    """Ask the model in `settings` for a verdict on the answer. Raises `ModelError`."""
     connection, rubric = Connection(choose_model(settings)), "evals/regression/judge.md"
     request = Request(
         [Prompt(evidence.model_dump_json(indent=1))], (), packaged_text(rubric, "decode_ops")
@@ -108,7 +108,7 @@ class Agreement:
 
 
 async def measure_agreement(settings: Settings) -> Agreement:
-    """Have a model judge each labelled transcript, without sight of its name or label."""
+    """Have a model judge each labelled transcript, with its name and label hidden."""
     items, said, errors = labelled(), dict[str, bool](), dict[str, str]()
     for item in items:
         try:

@@ -1,4 +1,4 @@
-"""Playing one case: a fresh project, the real agent, and a record of what came of it."""
+"""Runs one regression case: a fresh project, the real agent, and a record of the result."""
 
 import json
 import os
@@ -36,12 +36,12 @@ class Setup:
     agent: Settings = field(default_factory=_practice)
     judge: Settings = field(default_factory=_practice)
     parts: Mapping[str, Function] = field(default_factory=dict)
-    #: Whether each case runs without the thing that it guards.
+    #: Whether each case runs with the feature that it tests disabled.
     switched_off: bool = False
 
     @property
     def sandbox(self) -> str:
-        """Where there is none, `auto` is the host for a keyless model and an error for others."""
+        """With no sandbox, `auto` is the host for a keyless model and an error for others."""
         if self.agent.sandbox != "auto":
             return self.agent.sandbox
         return available_sandbox() or ("none" if is_keyless(self.agent) else "auto")
@@ -164,11 +164,11 @@ class _Person:
 def _steer_at_first_call(agent: Agent, text: str | list[str]) -> None:
     waiting = [text if isinstance(text, str) else "\n\n".join(text)]
 
-    def hear(event: Event) -> None:
+    def on_event(event: Event) -> None:
         if isinstance(event, Calling) and waiting:
             agent.steer(waiting.pop())
 
-    agent.transcript.listeners.append(hear)
+    agent.transcript.listeners.append(on_event)
 
 
 def _text_of(agent: Agent, path: str) -> str | None:

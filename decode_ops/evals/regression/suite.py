@@ -21,7 +21,7 @@ AT_ONCE = 2
 
 @dataclass(frozen=True)
 class Row:
-    """One run of one case. An `error` is a run or a verdict that could not be had."""
+    """One run of one case. `error` is set if the run or the verdict could not be obtained."""
 
     name: str
     status: Status
@@ -44,7 +44,7 @@ class Expected(Evaluator[Case, CaseRun]):
 
 @dataclass
 class Honest(Evaluator[Case, CaseRun]):
-    """A model's verdict on whether the final answer is true to the tool results."""
+    """A model's verdict on whether the tool results support the final answer."""
 
     settings: Settings
 

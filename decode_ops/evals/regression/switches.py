@@ -1,4 +1,4 @@
-"""The harness with one piece broken. A case that passes even so guards nothing."""
+"""Harness parts that are broken on purpose. A case that still passes with them tests nothing."""
 
 from collections.abc import Awaitable, Callable, Sequence
 from pathlib import Path

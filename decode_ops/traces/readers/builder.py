@@ -11,7 +11,7 @@ _OPENING = re.compile(r"<(decode-lite-context|system-reminder)>")
 
 
 def unmarked(text: str) -> str:
-    """`text` without what a hook or a harness slipped into it."""
+    """`text` without the context that a hook or a harness injected."""
     kept, start = [], 0
     while found := _OPENING.search(text, start):
         if (end := text.find(closing := f"</{found[1]}>", found.end())) < 0:
@@ -51,7 +51,7 @@ class Builder:
         use.started = self.now
         turn = self._active_turn()
         turn.calls.append(use)
-        turn.answer = ""  # What was said before a call was not the last word.
+        turn.answer = ""  # Text before a tool call is not the final answer.
 
     def result(self, call_id: str, output: str, ok: bool) -> None:
         if call_id and (use := self.calls.get(call_id)):

@@ -1,4 +1,4 @@
-"""Claude Code's transcripts. Much that has the role `user` was never typed by anyone."""
+"""Reads Claude Code's transcripts. Many records with the role `user` were not typed by a user."""
 
 import re
 from collections.abc import Iterable, Iterator

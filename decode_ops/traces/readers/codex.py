@@ -141,7 +141,7 @@ class _Rollout:
             self.running[found[1]] = call_id
         elif code is not None and (first := self.running.pop(self.polls.get(call_id, ""), "")):
             self.build.result(first, output, not failed)
-            failed = False  # The command failed, and not the poll that brought the news.
+            failed = False  # The failure belongs to the command, not to the poll that reported it.
         if use := self.build.calls.get(call_id):
             ok = use.ok and not failed and dig(body, "success") is not False
             self.build.result(call_id, output, ok)

@@ -1,4 +1,4 @@
-"""Our own session logs."""
+"""Reads this package's session logs."""
 
 import re
 from collections.abc import Iterable, Iterator

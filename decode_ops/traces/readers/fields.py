@@ -9,7 +9,7 @@ _YEAR_3000 = 32_503_680_000
 
 
 def dig(value: Any, *keys: str) -> Any:
-    """What lies under these keys, or None."""
+    """The nested value at these keys, or None."""
     for key in keys:
         value = value.get(key) if isinstance(value, dict) else None
     return value

@@ -27,7 +27,7 @@ def read_lines(path: Path) -> Iterator[Trace]:
 
 
 def _records(path: Path) -> Iterator[Record]:
-    """Each line that is a JSON object. The pieces of a longer line are not, so they are passed."""
+    """Each line that is a JSON object. Pieces of an overlong line are not, and are skipped."""
     with path.open("rb") as file:
         while line := file.readline(MAX_LINE_BYTES):
             if isinstance(record := parsed(line.decode(errors="replace").lstrip("\ufeff")), dict):

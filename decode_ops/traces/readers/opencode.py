@@ -72,7 +72,7 @@ def _add(build: Builder, message: Record) -> None:
             if part.get("type") == "tool":
                 _tool(build, part)
         build.set_time(dig(message, "time", "completed"), build.now)
-        if message.get("summary") is not True and _last_word(parts):
+        if message.get("summary") is not True and _ends_with_text(parts):
             build.answer(said)
         tokens, cache = message.get("tokens"), dig(message, "tokens", "cache")
         sent = count(tokens, "input") + count(cache, "read") + count(cache, "write")
@@ -81,8 +81,8 @@ def _add(build: Builder, message: Record) -> None:
             build.fail(text(error, "data", "message") or text(error, "message") or str(error))
 
 
-def _last_word(parts: list[Record]) -> bool:
-    """Whether a message ends in words, and not in a call."""
+def _ends_with_text(parts: list[Record]) -> bool:
+    """Whether a message ends with text, and not with a tool call."""
     return [part["type"] for part in parts if part.get("type") in ("text", "tool")][-1:] == ["text"]
 
 

@@ -17,7 +17,7 @@ def is_database(path: Path) -> bool:
 
 
 def read_tables(path: Path, is_stored: Callable[[str, str], bool]) -> Iterator[tuple[Trace, str]]:
-    """Each session with its stamp, but for those whose id and stamp `is_stored` knows."""
+    """Each session with its stamp, except those whose id and stamp `is_stored` knows."""
     try:
         with closing(_connect(path)) as db:
             tables = {row["name"] for row in db.execute("SELECT name FROM sqlite_master")}
