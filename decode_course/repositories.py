@@ -33,7 +33,7 @@ def start_repository(project: Path) -> None:
 
 
 def cloned(project: Path) -> Clone:
-    """Make a scratch folder a repository, clone it next door, and keep a copy of the `.git`."""
+    """Make a scratch folder a repository, clone it alongside, and keep a copy of the `.git`."""
     clone = Clone(project, project.parent / "workspace", project.parent / "host.git")
     start_repository(project)
     git(project, "clone", "--template=", "--no-hardlinks", project, clone.workspace)
