@@ -1,4 +1,4 @@
-# Save as .github/workflows/decode-lite.yml. decode-lite's docs/remote.md lists what to set first.
+# Save as .github/workflows/decode-lite.yml. decode-lite's docs/headless.md lists what to set first.
 name: decode-lite
 
 on:

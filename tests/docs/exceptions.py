@@ -12,6 +12,7 @@ NOT_RUN = {
     r"\.venv/bin/python -m benchmarks.*": "measures times, which no test may depend on",
     r"DECODE_TEST_ENGINE=docker \S+pytest \S+": "needs a real engine; the suite uses a stand-in",
     r"pip install ('\.\[modal\]'|\./whole-course)": _INSTALLS,
+    r"pip install git\+URL|uv build --wheel && pip install \S+": _INSTALLS,
     r"python3 scripts/get_uv\.py .*": "downloads uv; tests/test_launcher.py runs it",
     r"(UV_OFFLINE=1 )?UV_CACHE_DIR=\S+ \./course( doctor)?": _OFFLINE,
     r"rm -r \.venv|tar -[cx]f \S*course\.tar .*": "packs or unpacks that download",

@@ -3,6 +3,7 @@
 import inspect
 import re
 import shlex
+from importlib import import_module
 from itertools import takewhile
 from urllib.parse import unquote
 
@@ -97,7 +98,16 @@ def test_the_reference_has_every_slash_command():
     assert listed == {"/NAME", *(name for names in COMMANDS for name in names)}
 
 
-def test_the_architecture_has_every_tool_with_its_arguments():
+def test_the_tools_page_has_every_tool_with_its_arguments():
     for tool in TOOLS:
         arguments = ", ".join(list(inspect.signature(tool).parameters)[1:])
-        assert f"{tool.__name__}({arguments})" in PAGES["architecture.md"].snippets
+        assert f"{tool.__name__}({arguments})" in PAGES["tools.md"].snippets
+
+
+@pytest.mark.parametrize(
+    "package", ["decode_lite", "decode_ops", "decode_ops.replay", "decode_course"]
+)
+def test_the_api_page_has_the_public_names_and_no_others(package):
+    page = PAGES["api.md"]
+    section = page.text.split(f"\n## `{package}`\n")[1].split("\n## ")[0]
+    assert set(Page(page.path, section).snippets) == set(import_module(package).__all__)
