@@ -7,10 +7,12 @@ import sqlite3
 import subprocess
 import sys
 from contextlib import closing
+from dataclasses import asdict
 from pathlib import Path
 from urllib.request import ProxyHandler, Request, build_opener
 
 import pytest
+from decode_lite.headless.inbox import Inbox
 from decode_lite.replay import load
 
 from decode_lite import Call, Mode, Settings, build_agent
@@ -98,6 +100,7 @@ def test_a_fork_has_the_recorded_files_and_window(unpack, cli):
     assert turns("fork.jsonl")[-1]["window"]["size"] == 32_000
 
 
+@pytest.mark.full
 def test_doctor_prints_the_same_keys(unpack, cli):
     unpack("session")
     assert_same_keys(cli("doctor", "--json"), said("doctor"))
@@ -168,6 +171,13 @@ def rename_for(folder, project_key):
     return old.rename(folder / hashlib.sha256(project_key.encode()).hexdigest()[:16])
 
 
+def test_a_served_run_is_read(unpack):
+    (folder,) = unpack("headless").glob("home/serve/*")
+    (run,) = Inbox(folder, 1).runs.values()
+    assert_same(asdict(run), said("served") | {"key": "first", "task": "read ages.py"})
+
+
+@pytest.mark.full
 def test_a_served_run_keeps_its_summary_and_its_key(unpack):
     root = unpack("headless")
     rename_for(root / "home/serve", json.dumps([str(root / "project")]))
