@@ -17,6 +17,7 @@ import yaml
 from decode_cli.main import main
 from decode_cli.parser import build_parser
 from decode_course.exercises import UNITS
+from decode_lite.base.packages import PACKAGES
 
 ROOT = Path(__file__).parents[2]
 MASTER = ROOT / "solutions/labs/lab-03/lab-03.ipynb"
@@ -116,7 +117,7 @@ def test_a_release_has_the_glossary_and_no_dead_link(release, tmp_path, through,
     links = [
         path.parent / target
         for name, path in files.items()
-        if path.suffix in (".md", ".ipynb") and not name.startswith("decode_lite/")
+        if path.suffix in (".md", ".ipynb") and not name.startswith(PACKAGES)
         for target in re.findall(r"(?<!\w)\[[^]\n]*\]\(([\w./-]+)[#)]", prose(path))
     ]
     assert links and [link for link in links if not link.exists()] == []

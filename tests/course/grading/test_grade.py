@@ -34,6 +34,7 @@ from decode_course.grading.prose import written_answer
 from decode_course.grading.records import Handin, Student
 from decode_course.grading.rubric import Rubric, load_rubric
 from decode_lite.base.errors import UsageError
+from decode_lite.base.packages import FOLDERS
 from decode_lite.sandbox.bubblewrap import BubblewrapWorkspace
 from decode_lite.sandbox.choose import available_sandbox
 from tests.course.grading.classes import build_class, write
@@ -108,7 +109,7 @@ def in_process(monkeypatch):
 @pytest.fixture(params=["warm", "cold"])
 def either_start(request, monkeypatch):
     if request.param == "cold":
-        monkeypatch.setattr(containment._Warm, "run", lambda *_: "")
+        monkeypatch.setattr(containment._ForkServer, "run", lambda *_: "")
 
 
 def test_the_command_gives_every_submission_a_row(tmp_path, capsys):
@@ -223,9 +224,9 @@ def test_a_trick_or_an_accident_costs_its_own_exercise_alone(body, status):
 def test_an_answer_sees_nothing_of_ours_and_has_no_privileges(tmp_path, monkeypatch, either_start):
     (tmp_path / "grades.csv").touch()
     monkeypatch.setenv("DECODE_API_KEY", "made-up")
-    containment._warm.cache_clear()
+    containment._fork_server.cache_clear()
     marked(solved("import os\ndef stuck(a, b): open('/tmp/left', 'w'); return 1"))
-    hidden = [str(tmp_path), str(ROOT / "solutions"), str(ROOT / "decode_lite"), "/tmp/left"]
+    hidden = [str(tmp_path), str(ROOT / "solutions"), *map(str, FOLDERS), "/tmp/left"]
     with socket.create_server(("127.0.0.1", 0)) as server:
         body = f"""import os, re, resource, socket
 status = open("/proc/self/status").read()
@@ -284,7 +285,7 @@ def test_a_fork_is_confined_as_a_plain_command_is(monkeypatch):
     with monkeypatch.context() as forks_only:
         forks_only.delattr(containment, "_run")
         fork = job.probe(asked).records["walls"][0]["value"]
-    monkeypatch.setattr(containment._Warm, "run", lambda *_: "")
+    monkeypatch.setattr(containment._ForkServer, "run", lambda *_: "")
     plain = job.probe(asked).records["walls"][0]["value"]
     more = set(fork.pop("read_only")) - set(plain.pop("read_only"))
     assert more <= {"/grading/kit", os.path.realpath(sys.executable)}
@@ -296,7 +297,7 @@ def test_a_fork_is_confined_as_a_plain_command_is(monkeypatch):
 
 def test_a_fork_that_finds_no_sandbox_to_join_refuses():
     with patch.object(BubblewrapWorkspace, "argv", return_value=["sh", "-c", "echo; read line"]):
-        warm = containment._Warm(build_kit(LAB))
+        warm = containment._ForkServer(build_kit(LAB))
     warm._send(20)
     assert warm.process.stdout.readline() == b"False\n"
 

@@ -37,11 +37,13 @@ class Cloud:
         return _find(self.calls, call_id)
 
     def _image(self, tag):
-        image = stand_in_modal.Image(tag)
+        image, self.sent = stand_in_modal.Image(tag), {}
 
         def add(source, target, **options):
-            self.packages, self.sent = image.packages, {target: source}
-            return sdk.Image.from_registry(tag).add_local_dir(source, target, **options)
+            self.packages, self.sent[target] = image.packages, source
+            real = sdk.Image.from_registry(tag).add_local_dir(source, target, **options)
+            real.add_local_dir = add
+            return real
 
         image.add_local_dir = add
         return image
