@@ -1,5 +1,9 @@
+import compileall
+import gc
 import os
+import re
 import signal
+import sys
 import tempfile
 from pathlib import Path
 
@@ -31,6 +35,19 @@ def signals_reach_children():
             signal.signal(number, lambda *_: None)  # A handler, unlike ignoring, ends at exec.
 
 
+@pytest.fixture(autouse=True, scope="session")
+def compiled_once():
+    """Our modules are compiled for every child to share. What the tests make or copy never is."""
+    for folder in Path(__file__).parents[1].glob("decode_*"):
+        data = re.compile(rf"{re.escape(str(folder))}.*/(tasks|projects|scripts)/")
+        compileall.compile_dir(folder, rx=data, quiet=2)
+    gc.freeze()  # The collector need not walk all that was imported, here or in a fork.
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("PYTHONDONTWRITEBYTECODE", "1")
+        patch.setattr(sys, "dont_write_bytecode", True)
+        yield
+
+
 @pytest.fixture(autouse=True)
 def home(tmp_path_factory, monkeypatch):
     """Every test gets its own DECODE_HOME, and none of the developer's settings."""
@@ -40,6 +57,13 @@ def home(tmp_path_factory, monkeypatch):
     path = tmp_path_factory.mktemp("home")
     monkeypatch.setenv("DECODE_HOME", str(path))
     return path
+
+
+@pytest.fixture
+def plain_pytest(home, monkeypatch):
+    """A pytest that the agent runs loads none of our plugins, which halves its time."""
+    monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
+    monkeypatch.setenv("DECODE_PASS_ENV", "PYTEST_DISABLE_PLUGIN_AUTOLOAD")
 
 
 @pytest.fixture

@@ -1,9 +1,8 @@
 """The notebooks under nbval: masters match their outputs, and only unsolved labs fail."""
 
 import shutil
-import subprocess
-import sys
 from pathlib import Path
+from subprocess import CompletedProcess
 from xml.etree import ElementTree
 
 import nbformat
@@ -11,18 +10,32 @@ import pytest
 
 from decode_course import derive
 from decode_course.notebook_files import course_files
+from tests.sampling import sampled
+from tests.warm_start import Captured
 
 ROOT = Path(__file__).parents[1]
+PYTEST = "import pytest; raise SystemExit(pytest.main())"
 
 
-def notebooks_in(folder):
+def notebooks_in(folder, by_default="*"):
     paths = [path for path in course_files(ROOT / folder) if path.suffix == ".ipynb"]
+    paths = sampled(paths, keep=[path for path in paths if path.match(by_default)])
     return pytest.mark.parametrize("path", paths, ids=lambda path: path.stem)
 
 
-def run_pytest(*args, cwd=ROOT):
-    argv = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", *map(str, args)]
-    return subprocess.run(argv, cwd=cwd, capture_output=True, encoding="utf-8", timeout=600)
+@pytest.fixture
+def run_pytest(tmp_path_factory):
+    def run(*args, cwd=ROOT):
+        args = ["-q", "-p", "no:cacheprovider", *args]
+        process = Captured(PYTEST, args, tmp_path_factory.mktemp("output"), cwd=cwd)
+        started.append(process)
+        out, err = map(bytes.decode, process.communicate(timeout=600))
+        return CompletedProcess(args, process.returncode, out, err)
+
+    started = []
+    yield run
+    for process in started:
+        process.kill()
 
 
 def test_the_learners_edition_is_what_the_masters_give():
@@ -30,19 +43,19 @@ def test_the_learners_edition_is_what_the_masters_give():
 
 
 @notebooks_in("solutions")
-def test_a_master_gives_its_stored_outputs(path):
+def test_a_master_gives_its_stored_outputs(run_pytest, path):
     done = run_pytest("--nbval", path)
     assert done.returncode == 0, done.stdout + done.stderr
 
 
-@notebooks_in("notebooks")
-def test_an_unsolved_notebook_runs_to_its_end(path):
+@notebooks_in("notebooks", by_default="01-*")
+def test_an_unsolved_notebook_runs_to_its_end(run_pytest, path):
     done = run_pytest("--nbval-lax", path)
     assert done.returncode == 0, done.stdout + done.stderr
 
 
-@notebooks_in("labs")
-def test_an_unsolved_lab_fails_only_where_it_requires_all(path, tmp_path):
+@notebooks_in("labs", by_default="lab-03.ipynb")
+def test_an_unsolved_lab_fails_only_where_it_requires_all(run_pytest, path, tmp_path):
     done = run_pytest("--nbval-lax", path, f"--junitxml={tmp_path / 'cells.xml'}")
     cases = ElementTree.parse(tmp_path / "cells.xml").iter("testcase")
     code = [cell.source for cell in nbformat.read(path, 4).cells if cell.cell_type == "code"]
@@ -51,7 +64,7 @@ def test_an_unsolved_lab_fails_only_where_it_requires_all(path, tmp_path):
     assert failed == ["require_all(" in source for source in code], done.stdout
 
 
-def test_nbval_overlooks_times_and_paths_but_not_a_changed_result(tmp_path):
+def test_nbval_overlooks_times_and_paths_but_not_a_changed_result(run_pytest, tmp_path):
     def cell(code, stored):
         output = nbformat.v4.new_output("stream", text=stored + "\n")
         return nbformat.v4.new_code_cell(code, outputs=[output], execution_count=1)

@@ -3,7 +3,6 @@ import io
 import json
 import os
 import signal
-import subprocess
 import sys
 
 import pytest
@@ -16,6 +15,7 @@ from decode_lite.sessions import list_sessions
 from decode_ops.headless.opening import open_agent
 from tests.lite.agent.driving import agent_in, assert_paired, bash, has_ended, pid_in, results_of
 from tests.ops.headless.repositories import branches, committed, files_on, plain_git
+from tests.warm_start import Captured
 
 KEYS = {"session_id", "exit_reason", "error", "requests", "input_tokens", "output_tokens"}
 KEYS |= {"cost_usd", "handback", "output"}
@@ -47,13 +47,12 @@ def run(project, capsys):
 
 
 @pytest.fixture
-def start(project):
+def start(project, tmp_path_factory):
     started = []
 
     def start(command, *flags, prelude=""):
-        argv = [sys.executable, "-c", PROGRAM, prelude, command, *flags]
-        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
-        started.append(subprocess.Popen(argv, cwd=project, **pipes))
+        folder = tmp_path_factory.mktemp("output")
+        started.append(Captured(PROGRAM, [prelude, command, *flags], folder, cwd=project))
         return started[-1]
 
     yield start

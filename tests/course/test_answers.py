@@ -13,11 +13,16 @@ from decode_course.checks.answers import Answers
 from decode_course.checks.verdict import cases_for, examine
 from decode_course.exercises import UNITS, find
 from decode_lite.agent.parts import PARTS
+from tests.sampling import sampled
 
 # A lab whose answer is a folder has submissions of its own, in `lab04/`.
 NAMES = [name for unit in UNITS.values() if not unit.is_folder for name in unit.names]
 FUNCTIONS = [name for name in NAMES if find(name)[1].signature]
 SEEDS = range(3)
+#: These work as `against_cheats` does, and take several times as long.
+LONG_ROUNDS = ("against_wreckers", "against_stallers")
+#: The first function of each unit stands for the others, in the mistakes that anyone makes.
+FIRSTS = {find(name)[0].id: name for name in reversed(FUNCTIONS)}.values()
 
 
 def answers_file(name):
@@ -41,6 +46,13 @@ def seeds_that_differ(name):
     return {repr(cases_for(find(name)[1], seed)): seed for seed in reversed(SEEDS)}.values()
 
 
+def each_seed(names):
+    """The exercises with the public seed, and under `--full` with every seed that differs."""
+    pairs = [(name, seed) for name in names for seed in sorted(seeds_that_differ(name))]
+    public = [(name, seed) for name, seed in pairs if seed == 0 and name not in LONG_ROUNDS]
+    return pytest.mark.parametrize(("name", "seed"), sampled(pairs, keep=public))
+
+
 def written(tmp_path, name, body, signature=None, **changes):
     """The verdict on a function with this body, saved in a file."""
     exercise, path = replace(find(name)[1], **changes), tmp_path / "answer.py"
@@ -60,26 +72,24 @@ def test_there_are_enough_answers_and_the_cases_repeat(name):
     assert cases_for(find(name)[1]) == cases_for(find(name)[1]) != []
 
 
-@pytest.mark.parametrize("name", NAMES)
-def test_right_answers_pass(name):
+@each_seed(NAMES)
+def test_right_answers_pass(name, seed):
     for label in labels(name, "right_"):
-        for seed in seeds_that_differ(name):
-            result = verdict(name, module(name)[label], seed)
-            assert result.solved, f"{label}, seed {seed}\n{result}"
+        result = verdict(name, module(name)[label], seed)
+        assert result.solved, f"{label}\n{result}"
 
 
-@pytest.mark.parametrize("name", NAMES)
-def test_each_wrong_answer_fails_with_its_own_feedback(name):
-    for seed in seeds_that_differ(name):
-        given = {}
-        for label, phrase in module(name)["EXPECT"].items():
-            result = verdict(name, module(name)[label], seed)
-            assert result.status == "failed", f"{label}, seed {seed}\n{result}"
-            assert phrase in result.feedback, f"{label}, seed {seed}\n{result}"
-            assert given.setdefault(result.feedback, label) == label
+@each_seed(NAMES)
+def test_each_wrong_answer_fails_with_its_own_feedback(name, seed):
+    given = {}
+    for label, phrase in module(name)["EXPECT"].items():
+        result = verdict(name, module(name)[label], seed)
+        assert result.status == "failed", f"{label}\n{result}"
+        assert phrase in result.feedback, f"{label}\n{result}"
+        assert given.setdefault(result.feedback, label) == label
 
 
-@pytest.mark.parametrize("name", FUNCTIONS)
+@pytest.mark.parametrize("name", sampled(FUNCTIONS, keep=FIRSTS))
 def test_an_endless_loop_is_stopped(tmp_path, name):
     assert "did not finish" in written(tmp_path, name, "while True: pass", timeout_s=0.2).feedback
 
@@ -90,7 +100,7 @@ def test_a_wrong_signature_is_named(tmp_path, name):
     assert find(name)[1].signature in result.feedback
 
 
-@pytest.mark.parametrize("name", FUNCTIONS)
+@pytest.mark.parametrize("name", sampled(FUNCTIONS, keep=FIRSTS))
 def test_an_exception_is_shown_with_the_learners_line(tmp_path, name):
     result = written(tmp_path, name, "return 1 / 0")
     assert "ZeroDivisionError" in result.feedback and "return 1 / 0" in result.feedback
@@ -101,7 +111,7 @@ def test_a_stub_is_not_started(tmp_path, name):
     assert written(tmp_path, name, "raise NotImplementedError").status == "not_started"
 
 
-@pytest.mark.parametrize("name", FUNCTIONS)
+@pytest.mark.parametrize("name", sampled(FUNCTIONS, keep=FIRSTS))
 def test_a_value_of_the_wrong_kind_fails(tmp_path, name):
     for value in ("None", "object()", "{}"):
         result = written(tmp_path, name, f"return {value}")
@@ -119,7 +129,7 @@ def test_the_packages_own_version_is_not_an_answer(tmp_path, name):
     assert "package's own" in wrapped.feedback
 
 
-@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize("name", sampled(NAMES, keep=FIRSTS))
 def test_a_loaded_answer_passes_where_pydantic_ai_cannot_be_imported(name):
     code = f"""
 import pathlib, sys

@@ -12,6 +12,7 @@ from decode_course.checks.verdict import examine
 from decode_course.exercises import find
 from tests.course.grading.classes import ROOT
 from tests.course.test_answers import FUNCTIONS, answers_file, labels
+from tests.sampling import sampled
 
 
 @cache
@@ -31,7 +32,7 @@ def built_on(helper):
 PAIRS = [(helper, name) for helper in FUNCTIONS for name in built_on(helper)]
 
 
-@pytest.mark.parametrize(("helper", "name"), PAIRS)
+@pytest.mark.parametrize(("helper", "name"), sampled(PAIRS, keep=PAIRS[:2]))
 def test_a_wrong_helper_does_not_break_the_check(helper, name):
     unit, exercise = find(name)
     master = Answers(ROOT / "solutions" / unit.path.removeprefix("notebooks/"))

@@ -13,11 +13,15 @@ from decode_course.exercises import find
 from decode_course.exercises.lab05.rounds import ROUNDS
 from decode_course.grading.kit import build_kit
 from decode_course.grading.rubric import Rubric
+from tests.sampling import sampled
 
 HARNESS = runpy.run_path(str(Path(__file__).parent / "answers/gauntlet.py"))["in_copies"]
 
 
-@pytest.mark.parametrize("name", ["against_cheats", "against_wreckers", "against_stallers"])
+@pytest.mark.parametrize(
+    "name",
+    sampled(["against_cheats", "against_wreckers", "against_stallers"], keep=["against_cheats"]),
+)
 def test_a_record_of_the_public_run_fails_under_another_seed(name):
     heat = find(name)[1]
     public = cases_for(heat)

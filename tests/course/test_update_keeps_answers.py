@@ -14,6 +14,7 @@ from decode_course.exercises import UNITS
 from decode_course.install import FileStatus, install
 from decode_course.notebook_files import source_of
 from decode_lite.base.text import write_atomic
+from tests.sampling import sampled
 
 ROOT = Path(__file__).parents[2]
 NOTEBOOKS = [unit for unit in UNITS.values() if not unit.is_folder]
@@ -89,7 +90,7 @@ def revise(cells, unit, random):
     return cells
 
 
-@pytest.mark.parametrize("seed", range(3 * len(NOTEBOOKS)))
+@pytest.mark.parametrize("seed", sampled(range(3 * len(NOTEBOOKS)), keep=range(len(NOTEBOOKS))))
 def test_no_series_of_editions_loses_or_overrides_an_answer(seed, tmp_path):
     random, unit = Random(seed), NOTEBOOKS[seed % len(NOTEBOOKS)]
     source, work = tmp_path / "source", tmp_path / "work"

@@ -3,13 +3,13 @@
 import json
 import os
 import queue
-import subprocess
 import sys
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-import pexpect
 import pytest
+
+from tests.warm_start import COMMAND, Captured, Terminal
 
 PATIENCE_S = 120
 
@@ -89,27 +89,27 @@ def terminal(argv):
 
     def start(*flags):
         env = os.environ | {"TERM": "xterm", "NO_COLOR": "1", "PYTHONUTF8": "1"}
-        child = pexpect.spawn(
-            argv[0], [*argv[1:], *flags], env=env, encoding="utf-8", timeout=PATIENCE_S
-        )
+        child = Terminal([*argv[3:], *flags], env, PATIENCE_S)
         children.append(child)
         child.expect_exact("fake · ")
         return child
 
     yield start
     for child in children:
-        child.close(force=True)
+        child.process.kill()
+        child.wait()
+        child.close()
 
 
 @pytest.fixture
-def piped(argv):
+def piped(argv, tmp_path_factory):
     """Runs a whole chat on these lines, and returns what it printed."""
 
     def run(lines, *flags):
-        done = subprocess.run(
-            [*argv, *flags], input=lines, capture_output=True, encoding="utf-8", timeout=PATIENCE_S
-        )
-        assert (done.returncode, done.stderr) == (0, "")
-        return done.stdout
+        folder = tmp_path_factory.mktemp("output")
+        chat = Captured(COMMAND, [*argv[3:], *flags], folder, lines.encode())
+        out, err = chat.communicate(PATIENCE_S)
+        assert (chat.returncode, err) == (0, b"")
+        return out.decode()
 
     return run

@@ -123,7 +123,7 @@ def test_every_way_out_cleans_up(terminal, model, project, home, ending, code):
 def test_closing_the_terminal_cleans_up(terminal, model, project, home):
     chat = terminal("--yes")
     command = start_long_command(chat, model, project)
-    chat.ptyproc.fileobj.close()
+    chat.close()
     chat.wait()
     assert not command.is_running()
     assert last_record(home)["exit_reason"] == "cancelled"

@@ -8,6 +8,7 @@ from decode_lite.agent.build import build_agent
 from decode_lite.base.messages import Call, Reply, Request
 from decode_lite.base.settings import Limits, Mode, Settings
 from decode_lite.models.keyless import KeylessModel
+from decode_lite.sandbox.local import LocalWorkspace
 from decode_lite.tools.table import TOOLS
 
 
@@ -21,13 +22,30 @@ class Run:
         return [call for reply in self.replies for call in reply.calls if call.name == name]
 
 
+@pytest.fixture(scope="session")
+def commands_run():
+    """What each command gave, by the command and the files that it ran on."""
+    return {}
+
+
 @pytest.fixture
-def run(tmp_path):
+def run(tmp_path, monkeypatch, plain_pytest, commands_run):
     """Runs the real agent on these files. `view` alters each request before the model sees it."""
     root = tmp_path / "work"
 
     def contents():
         return {str(p.relative_to(root)): p.read_bytes() for p in root.rglob("*") if p.is_file()}
+
+    async def run_once(workspace, command, timeout_s, run=LocalWorkspace.run):
+        """Most tests try the same edits on the same files, so they share each run of pytest."""
+        before = contents()
+        key = command, frozenset(before.items())
+        done = commands_run.get(key) or await run(workspace, command, timeout_s)
+        if " -m pytest" in command and contents() == before:
+            commands_run[key] = done
+        return done
+
+    monkeypatch.setattr(LocalWorkspace, "run", run_once)
 
     def run(
         files,

@@ -8,6 +8,7 @@ from decode_lite import Limits, Mode, Settings, build_agent
 from decode_lite.agent.window import Window
 from decode_lite.base.events import Compacted, Stubbed
 from decode_lite.tools.table import TOOLS
+from tests.sampling import sampled
 
 pytestmark = pytest.mark.anyio
 CODE = """def area(width, height):
@@ -82,14 +83,14 @@ def summaries_at_random(monkeypatch, seed):
     monkeypatch.setattr(Window, "summary_is_due", property(is_due))
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", sampled(range(4), keep=[0]))
 async def test_two_bugs_are_repaired_wherever_summaries_fall(tmp_path, summaries_at_random, seed):
     _, events = await repair(tmp_path, 0)
     assert any(isinstance(event, Compacted) for event in events)
     assert not failures(tmp_path)
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", sampled(range(4), keep=[0]))
 async def test_a_kept_step_is_undone_when_the_rest_is_hopeless(tmp_path, summaries_at_random, seed):
     finished, events = await repair(tmp_path, "'free'", limit=Random(seed).randint(25, 45))
     assert "every file is as I found it" in finished.output

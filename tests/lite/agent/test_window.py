@@ -11,6 +11,7 @@ from decode_lite.context.compaction import STUB
 from decode_lite.models.keyless import KeylessModel
 from decode_lite.sessions import read_events
 from tests.lite.agent.driving import assert_paired, call
+from tests.sampling import sampled
 
 pytestmark = pytest.mark.anyio
 TASK = "Read everything, and never change big.txt."
@@ -62,7 +63,7 @@ async def test_two_hundred_large_calls_fit_a_small_window_with_the_task_in_view(
     assert "big.txt" in model.to_summarise[0] and "a long line" in model.to_summarise[0]
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", sampled(range(4), keep=[0]))
 async def test_parallel_calls_stay_paired_and_inside_any_window(tmp_path, seed):
     rng = Random(seed)
     window = rng.randint(6000, 20_000)
@@ -116,7 +117,7 @@ async def test_a_second_refusal_in_a_row_ends_the_run(tmp_path):
     assert (finished.exit_reason, finished.error, model.refused) == ("error", "Too long.", 2)
 
 
-@pytest.mark.parametrize("limit", range(44, 50))
+@pytest.mark.parametrize("limit", sampled(range(44, 50), keep=[44, 45]))
 async def test_summaries_never_overspend_the_budget(tmp_path, limit):
     model = Reader(999, calls=lambda: 2)
     async with agent_for(tmp_path, model, 9000, limit) as agent:

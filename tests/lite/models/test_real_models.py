@@ -4,8 +4,6 @@ import json
 import os
 import re
 import socket
-import subprocess
-import sys
 from dataclasses import replace
 from functools import partialmethod
 from pathlib import Path
@@ -21,6 +19,7 @@ from decode_lite.models.choose import choose_model, is_keyless
 from decode_lite.models.connection import Connection
 from decode_lite.models.keyless import KeylessModel, scripted
 from tests.providers import ProviderServer, Raw, Says, events
+from tests.warm_start import COMMAND, Captured
 
 pytestmark = pytest.mark.anyio
 
@@ -326,15 +325,16 @@ async def test_an_empty_reply_does_not_complete_a_task(project):
 )
 def test_the_command_exits_with_a_cause(model, answer, code, said, server, project, home):
     server.answers = [answer]
-    command = [sys.executable, "-m", "decode_lite", "run", "Hello", "--json", "--dir", project]
+    command = ["run", "Hello", "--json", "--dir", project]
     command += ["--model", model, "--api-key", KEY, *["--base-url", server.url] * (model == OWN)]
-    done = subprocess.run(command, capture_output=True, text=True, timeout=120)
-    assert done.returncode == code, done.stderr
-    assert said in done.stderr and "Traceback" not in done.stderr
+    process = Captured(COMMAND, command, project.parent)
+    out, err = map(bytes.decode, process.communicate())
+    assert process.returncode == code, err
+    assert said in err and "Traceback" not in err
     if code != 2:
-        assert json.loads(done.stdout)["exit_reason"] == ["completed", "error"][code]
+        assert json.loads(out)["exit_reason"] == ["completed", "error"][code]
     logs = [path.read_text(encoding="utf-8") for path in home.rglob("*.jsonl")]
-    assert KEY not in "".join([done.stdout, done.stderr, *logs])
+    assert KEY not in "".join([out, err, *logs])
 
 
 @pytest.mark.filterwarnings("error::pydantic_ai.exceptions.DeprecatedModelWarning")
