@@ -60,7 +60,7 @@ def build_parser() -> ArgumentParser:
     _json_flag(run)
 
     _serve_flags(command("serve", "do the tasks that arrive at a webhook"))
-    _schedule_flags(command("schedule", "do a task on a timetable"))
+    _schedule_flags(command("schedule", "do a task on a schedule"))
     _remote_actions(command("remote", "do a task on Modal's computers"))
 
     _ralph_flags(command("ralph", "loop fresh agents until a verifier passes"))
@@ -121,7 +121,6 @@ def _release_flags(parser: ArgumentParser) -> None:
     flag("out", type=Path, metavar="OUT", help="a new folder, or with --gradescope a new zip")
     either("--through", metavar="UNIT", help="the last unit to give, such as 03 or lab-01")
     either("--gradescope", metavar="LAB", help="write this lab's autograder instead")
-    flag("--encoding", metavar="NAME", help="of your tables that are not UTF-8; default: detected")
     flag("--rubric", type=Path, metavar="FILE", help="with --gradescope: as for grade")
 
 
@@ -241,12 +240,12 @@ def _ralph_flags(parser: ArgumentParser) -> None:
 
 def _eval_flags(parser: ArgumentParser) -> None:
     flag = parser.add_argument
-    flag("path", nargs="?", type=Path, metavar="PATH", help="a task or a folder; default: ours")
+    flag("path", nargs="?", type=Path, metavar="PATH", help="a task or a folder; default: all")
     flag(
         "--agent",
         choices=["decode", "oracle", "nothing"],
         default="decode",
-        help="ours (the default), the task's own solution, or one that does nothing",
+        help="decode-lite's (the default), the task's own solution, or one that does nothing",
     )
     flag("--repeat", type=int, default=1, metavar="K", help="trials of each task; default: 1")
     flag("--jobs", type=int, metavar="N", help="trials at once; default: one for each core")

@@ -14,7 +14,10 @@ import pytest
 HERE = Path(__file__).parent
 #: Names that were never offered and whose code no longer exists, as `module:name`.
 #: A class stands for its members too.
-GONE: set[str] = set()
+GONE = {
+    "decode_lite.course.exercises.lab04.stage:PACKAGE",
+    "decode_lite.course.grading.kit:PACKAGE",
+}
 
 
 def read_names():
