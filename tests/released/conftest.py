@@ -16,6 +16,7 @@ def unpack(tmp_path, monkeypatch):
     root = tmp_path.resolve()
     monkeypatch.chdir(root)
     monkeypatch.setenv("DECODE_HOME", str(root / "home"))
+    (root / "user").mkdir()
     monkeypatch.setenv("HOME", str(root / "user"))
     for name in ("CLAUDE_CONFIG_DIR", "CODEX_HOME", "HERMES_HOME", "XDG_CONFIG_HOME"):
         monkeypatch.delenv(name, raising=False)
