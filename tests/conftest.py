@@ -27,6 +27,17 @@ def pytest_configure(config):
         patch.setenv("MODAL_CONFIG_PATH", str(Path(folder.name, "absent.toml")))
 
 
+@pytest.hookimpl(optionalhook=True, wrapper=True)
+def pytest_xdist_auto_num_workers():
+    """One more than there are cores, so that none idles while a test waits for a time limit."""
+    return (yield) + 1
+
+
+def pytest_collection_modifyitems(items):
+    """The notebooks take longest, so they go first, and no worker ends on them alone."""
+    items.sort(key=lambda item: item.path.name != "test_notebooks.py")
+
+
 @pytest.fixture(autouse=True, scope="session")
 def signals_reach_children():
     """Under `nohup` or `&` these are ignored, and the processes that tests stop inherit that."""

@@ -61,7 +61,7 @@ def start(project, tmp_path_factory):
         process.communicate()
 
 
-def test_the_practice_model_repairs_a_project(run):
+def test_the_practice_model_repairs_a_project(run, plain_pytest):
     flags = "--yes", "--json", "--verify", "python -m pytest -q"
     code, out, _ = run("Make the tests pass", *flags, model="practice")
     assert (code, json.loads(out)["exit_reason"]) == (0, "completed")

@@ -11,6 +11,7 @@ from decode_lite.base.events import Finished
 from decode_lite.models.keyless import KeylessModel
 from decode_lite.sandbox.choose import available_sandbox
 from tests.lite.agent.driving import agent_in, assert_paired, bash, call, results, set_rules
+from tests.sampling import sampled
 
 pytestmark = pytest.mark.anyio
 
@@ -63,8 +64,11 @@ async def test_answers_that_pass_their_checks_work_together_in_the_real_agent(pr
     assert (project / "ran").exists() and b"age >= 18" in (project / "ages.py").read_bytes()
 
 
+FAULTS = [KeyError("a"), SystemExit(0), OSError("a\nb"), ..., 7, ["x"]]
+
+
 @pytest.mark.parametrize("name", PARTS)
-@pytest.mark.parametrize("fault", [KeyError("a"), SystemExit(0), OSError("a\nb"), ..., 7, ["x"]])
+@pytest.mark.parametrize("fault", sampled(FAULTS, keep=FAULTS[1:4]))
 async def test_a_broken_part_is_named_in_one_line(project, name, fault):
     def body():
         if isinstance(fault, BaseException):

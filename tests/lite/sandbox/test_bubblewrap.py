@@ -213,6 +213,7 @@ async def test_caps_hold_and_cannot_be_raised(project, command):
     await assert_only_on_host(project, f"ulimit -d unlimited -f unlimited; {command}", caps=SMALL)
 
 
+@pytest.mark.full
 async def test_the_number_of_processes_is_capped(project):
     if os.getuid() == 0 and not bubblewrap._process_cap_for_root(1):
         pytest.skip("Root has no such cap before Linux 6.14.")

@@ -7,6 +7,7 @@ from decode_lite.base.errors import UsageError
 from decode_ops.ralph.checkpoints import Store, remove
 from decode_ops.ralph.notes import NAMES
 from tests.ops.ralph.looping import FIX, RIGHT, WRONG, contents, loop, sh
+from tests.sampling import sampled
 
 COMMIT = (
     "echo build > .gitignore; for f in edited staged stashed; do echo old > $f; done; "
@@ -56,7 +57,10 @@ def test_no_byte_of_the_users_work_is_lost(project, outside, havoc, ending):
 
 
 @pytest.mark.parametrize("ending", [WRONG, FIX], ids=["rolled_back", "kept"])
-@pytest.mark.parametrize("havoc", ["git reset --hard", "git stash -u", "git commit -am x"])
+@pytest.mark.parametrize(
+    "havoc",
+    sampled(["git reset --hard", "git stash -u", "git commit -am x"], keep=["git stash -u"]),
+)
 @pytest.mark.parametrize("place", ["subfolder", "work tree"])
 def test_work_survives_where_git_lives_elsewhere(project, tmp_path, place, havoc, ending):
     if place == "subfolder":
