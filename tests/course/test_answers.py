@@ -46,10 +46,10 @@ def seeds_that_differ(name):
     return {repr(cases_for(find(name)[1], seed)): seed for seed in reversed(SEEDS)}.values()
 
 
-def each_seed(names):
-    """The exercises with the public seed, and under `--full` with every seed that differs."""
-    pairs = [(name, seed) for name in names for seed in sorted(seeds_that_differ(name))]
-    public = [(name, seed) for name, seed in pairs if seed == 0 and name not in LONG_ROUNDS]
+def each_seed(slow):
+    """Every exercise with every seed that differs. By default: the public seed, and none `slow`."""
+    pairs = [(name, seed) for name in NAMES for seed in sorted(seeds_that_differ(name))]
+    public = [(name, seed) for name, seed in pairs if seed == 0 and name not in slow]
     return pytest.mark.parametrize(("name", "seed"), sampled(pairs, keep=public))
 
 
@@ -72,14 +72,14 @@ def test_there_are_enough_answers_and_the_cases_repeat(name):
     assert cases_for(find(name)[1]) == cases_for(find(name)[1]) != []
 
 
-@each_seed(NAMES)
+@each_seed(slow=LONG_ROUNDS)
 def test_right_answers_pass(name, seed):
     for label in labels(name, "right_"):
         result = verdict(name, module(name)[label], seed)
         assert result.solved, f"{label}\n{result}"
 
 
-@each_seed(NAMES)
+@each_seed(slow=(*LONG_ROUNDS, "checkpoint", "hand_back", "HOLE"))
 def test_each_wrong_answer_fails_with_its_own_feedback(name, seed):
     given = {}
     for label, phrase in module(name)["EXPECT"].items():

@@ -35,6 +35,7 @@ async def test_a_version_1_log_keeps_opening(project, log):
     assert history[2] == Result("call_1", "Wrote a.")
 
 
+@pytest.mark.full
 def test_a_log_cut_at_any_byte_is_appended_to_and_pairs_every_call(project, home, log):
     whole = log.read_bytes()
     for size in range(len(whole) + 1):

@@ -24,6 +24,7 @@ from decode_lite.base.errors import UsageError
 from decode_lite.base.packages import FOLDERS
 from decode_lite.sandbox.bubblewrap import BubblewrapWorkspace
 from decode_lite.sandbox.protocol import Mount
+from tests.sampling import sampled
 
 ROOT = Path(__file__).parents[3]
 MASTER = ROOT / "solutions/labs/lab-04"
@@ -130,7 +131,7 @@ def test_other_styles_of_prose_log_and_python_pass(style):
     assert misses(SUBMISSIONS / style, [n for n in LAB.names if "harness" not in n]) == {}
 
 
-@pytest.mark.parametrize("name", ITEMS)
+@pytest.mark.parametrize("name", sampled(ITEMS, keep=LAB.names))
 def test_a_mistake_is_named(name, tmp_path):
     file, old, new, phrase = MISTAKES[name]
     edit((folder := copy("colour", tmp_path)) / file, old, new)

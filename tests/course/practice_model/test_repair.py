@@ -58,6 +58,7 @@ def test_it_infers_a_guard_from_the_test(run):
     assert '`if x < 0: raise ValueError("below zero.") return x**0.5`' in done.answer
 
 
+@pytest.mark.full
 def test_it_does_not_write_the_expected_value_into_the_code(run):
     files = {
         "f.py": "def f(n):\n    return str(n)\n",

@@ -170,7 +170,11 @@ async def test_failed_summaries_do_not_delay_compaction_after_a_clear(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "calls", [[call("read", path="big.txt")] * 600, [call("write", path="a", content="é" * 90_000)]]
+    "calls",
+    [
+        pytest.param([call("read", path="big.txt")] * 600, marks=pytest.mark.full),
+        [call("write", path="a", content="é" * 90_000)],
+    ],
 )
 async def test_one_reply_larger_than_the_window_is_summarised(tmp_path, calls):
     reader, replies = Reader(0), [Reply(calls=calls)]

@@ -319,7 +319,9 @@ async def test_an_empty_reply_does_not_complete_a_task(project):
     ("model", "answer", "code", "said"),
     [
         (OWN, Says("Done."), 0, ""),
-        (ANTHROPIC, refusal(403, f"Not for {KEY}"), 1, "refused the key"),
+        pytest.param(
+            ANTHROPIC, refusal(403, f"Not for {KEY}"), 1, "refused the key", marks=pytest.mark.full
+        ),
         ("nobody:model", Says(), 2, "unknown provider"),
     ],
 )

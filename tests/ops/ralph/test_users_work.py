@@ -42,7 +42,7 @@ def outside(tmp_path, monkeypatch):
     return tmp_path / "outside"
 
 
-@pytest.mark.parametrize("ending", [WRONG, FIX], ids=["rolled_back", "kept"])
+@pytest.mark.parametrize("ending", sampled([WRONG, FIX], keep=[WRONG]), ids=["rolled_back", "kept"])
 @pytest.mark.parametrize("havoc", HAVOC)
 def test_no_byte_of_the_users_work_is_lost(project, outside, havoc, ending):
     sh(project, f"git init -q; {COMMIT}{WORK}")
