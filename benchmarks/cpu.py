@@ -73,7 +73,7 @@ async def ours(model: Model, past: list[Message], folder: Path) -> tuple[list[fl
             agent.emit(message)
         agent.transcript.listeners.append(tick)
         await agent.run(None)
-        return clock, Request(past, agent.toolbox.schemas, agent.instructions.text(1))
+        return clock, Request(past, agent.toolbox.schemas, agent.instructions.text())
 
 
 async def bare(model: Model, request: Request, folder: Path) -> list[float]:

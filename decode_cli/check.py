@@ -19,7 +19,7 @@ from decode_course.exercises import UNITS, Unit
 from decode_course.exercises.lab04.submission import PROSE, locate
 from decode_course.install import bundled_course
 from decode_lite.base.errors import UsageError
-from decode_lite.base.text import printable
+from decode_ops.wording import printable
 
 
 @dataclass(frozen=True)

@@ -17,11 +17,11 @@ from decode_lite.base.events import (
     FromChild,
     Notice,
     Refused,
-    status_line,
 )
 from decode_lite.base.messages import Call, Prompt, Reply, Result
 from decode_lite.base.settings import Mode
-from decode_lite.base.text import printable
+from decode_ops.status_line import status_line
+from decode_ops.wording import printable
 
 if TYPE_CHECKING:
     from decode_lite.agent.loop import Agent
@@ -172,10 +172,11 @@ def gist_of(call: Call, text: str) -> str:
 def closing_line(finished: Finished) -> str:
     """Why a run ended, and what it spent."""
     reason, cost = finished.exit_reason, finished.cost_usd
+    cached = f" ({finished.cached_tokens:,} cached)" if finished.cached_tokens else ""
     facts = [
         _ENDINGS.get(reason, reason.capitalize()),
         f"{finished.requests} request{'' if finished.requests == 1 else 's'}",
-        f"{finished.input_tokens:,} tokens in, {finished.output_tokens:,} out",
+        f"{finished.input_tokens:,} tokens in{cached}, {finished.output_tokens:,} out",
     ]
     return " · ".join(facts if cost is None else [*facts, f"${cost:.4f}"])
 

@@ -16,11 +16,11 @@ from decode_lite.base.errors import UsageError
 from decode_lite.base.home import decode_home
 from decode_lite.base.process import run_process
 from decode_lite.base.settings import Settings
-from decode_lite.base.text import printable
 from decode_lite.permissions.store import load_rules
 from decode_lite.sandbox.choose import first_sandbox, open_workspace
 from decode_lite.sandbox.environment import shell_environment
 from decode_lite.tools.lsp_client import own_ty
+from decode_ops.wording import printable
 
 Status = Literal["ok", "warning", "broken"]
 

@@ -16,12 +16,12 @@ from decode_cli.options import parts_from, require_positive, unattended_settings
 from decode_cli.signals import exiting_on_sigterm
 from decode_lite.base.errors import UsageError
 from decode_lite.base.parts import Function
-from decode_lite.base.text import printable
 from decode_ops.evals.evaluate import Contestant, evaluate
 from decode_ops.evals.report import estimate, headlines, write_report
 from decode_ops.evals.results import VERSION, Json, Trial, comparison, load_results, summarise
 from decode_ops.evals.task import BENCHMARK, File, Files, export_tasks, find_tasks, write_files
 from decode_ops.headless.locks import locking
+from decode_ops.wording import printable
 
 _NO_SANDBOX = "No sandbox: commands and verifiers run as you, and the agent can reach the tests."
 

@@ -10,8 +10,8 @@ from dataclasses import asdict
 from decode_cli.options import require_positive
 from decode_lite.base.errors import ModelError
 from decode_lite.base.settings import Settings
-from decode_lite.base.text import printable
 from decode_ops.traces.rules import flag_all
+from decode_ops.wording import printable
 
 
 def flag(db: sqlite3.Connection, args: Namespace) -> int:

@@ -16,7 +16,7 @@ from decode_course.grading.reports import Reports, write_reports
 from decode_course.grading.rubric import load_rubric, remember_rubric
 from decode_course.grading.tables import table_file
 from decode_lite.base.errors import UsageError
-from decode_lite.base.text import counted, printable
+from decode_ops.wording import counted, printable
 
 
 @exiting_on_sigterm()

@@ -5,10 +5,10 @@ import sys
 from argparse import Namespace
 
 from decode_lite.base.home import decode_home
-from decode_lite.base.text import printable
 from decode_ops.traces.database import open_database
 from decode_ops.traces.lessons import build_lessons, list_lessons, set_status
 from decode_ops.traces.ranking import Lesson
+from decode_ops.wording import printable
 
 
 def main(args: Namespace) -> int:

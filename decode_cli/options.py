@@ -8,7 +8,8 @@ from pathlib import Path
 from decode_lite.base.errors import UsageError
 from decode_lite.base.parts import Function
 from decode_lite.base.settings import LATEST, Limits, Mode, Settings
-from decode_lite.sessions import clone_folder, find_session, session_dir
+from decode_lite.sessions import find_session, session_dir
+from decode_ops.session_list import clone_folder
 
 
 def settings_from(args: Namespace) -> Settings:
@@ -70,7 +71,7 @@ def parts_from(paths: list[Path]) -> dict[str, Function]:
     if not paths:
         return {}
     from decode_course.own_parts import load_parts, part_files
-    from decode_lite.agent.parts import PARTS
+    from decode_ops.learner_parts import PARTS
 
     parts: dict[str, Function] = {}
     for path in (file for given in paths for file in part_files(given)):

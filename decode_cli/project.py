@@ -7,7 +7,7 @@ from argparse import Namespace
 from decode_course.repositories import start_repository
 from decode_course.scratch import fresh_copy
 from decode_lite.base.errors import UsageError
-from decode_lite.base.text import printable
+from decode_ops.wording import printable
 
 
 def main(args: Namespace) -> int:

@@ -18,13 +18,13 @@ from decode_cli.options import parts_from, settings_from, unattended_settings
 from decode_cli.signals import cancelled_by_signals
 from decode_lite.base.errors import UsageError
 from decode_lite.base.settings import Settings
-from decode_lite.base.text import printable
 from decode_lite.sandbox.choose import open_workspace
 from decode_lite.sandbox.protocol import Workspace
 from decode_ops.ralph.agents import RunAgent, command_agent, command_of, our_agent
 from decode_ops.ralph.backpressure import Iteration
 from decode_ops.ralph.loop import LoopResult, Plan, Ralph
 from decode_ops.ralph.verifier import Verifier
+from decode_ops.wording import printable
 
 
 def main(args: Namespace) -> int:

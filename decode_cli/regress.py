@@ -11,15 +11,15 @@ from tempfile import TemporaryDirectory
 
 from decode_cli.options import parts_from, require_positive, unattended_settings
 from decode_cli.signals import until_signalled
-from decode_lite.agent.parts import check_parts
 from decode_lite.base.errors import UsageError
 from decode_lite.base.parts import Parts
 from decode_lite.base.settings import Settings
-from decode_lite.base.text import printable
 from decode_lite.models.choose import choose_model, is_keyless
 from decode_lite.sandbox.choose import first_sandbox, open_workspace
 from decode_ops.evals.regression import Row, Setup, load_cases, run_cases
 from decode_ops.evals.regression.judge import measure_agreement
+from decode_ops.learner_parts import check_parts
+from decode_ops.wording import printable
 
 _PRACTICE = "The practice model is a program, not a language model; this describes that program."
 

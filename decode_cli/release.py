@@ -7,7 +7,8 @@ from decode_course.grading.rubric import load_rubric
 from decode_course.install import bundled_course
 from decode_course.release import refuse_to_overwrite, student_files, write_folder
 from decode_lite.base.errors import UsageError
-from decode_lite.base.text import printable, write_atomic
+from decode_lite.base.text import write_atomic
+from decode_ops.wording import printable
 
 
 def main(args: Namespace) -> int:

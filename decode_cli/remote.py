@@ -14,9 +14,9 @@ from decode_cli.options import unattended_settings, verifier_from
 from decode_cli.run import shown_job, summary_line, task_from
 from decode_lite.base.errors import UsageError
 from decode_lite.base.events import Finished
-from decode_lite.base.text import printable
 from decode_ops.headless.handback import source_of
 from decode_ops.headless.remote import APP, deploy, modal_sdk, offer_git_token, save_unpushed_work
+from decode_ops.wording import printable
 
 _DEPLOY = "Run `decode-lite remote deploy` first."
 _LAST_LINES_S = 3

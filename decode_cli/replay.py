@@ -19,11 +19,12 @@ from decode_cli.signals import until_signalled
 from decode_lite.base.errors import UsageError
 from decode_lite.base.events import Event
 from decode_lite.base.settings import Limits, Mode
-from decode_lite.base.text import printable, write_atomic
+from decode_lite.base.text import write_atomic
 from decode_ops.replay import Recording, compare, fork, load, replay, rerun, to_atif
 from decode_ops.replay.as_case import case_file, left_out
 from decode_ops.replay.comparing import Side
 from decode_ops.replay.entries import Sent
+from decode_ops.wording import printable
 
 MAX_DIFF_LINES, MAX_CELL_CHARS = 60, 240
 _SETTINGS = ("base_url", "api_key", "system", "persona", "context_window")

@@ -16,7 +16,8 @@ from decode_lite.base.errors import UsageError
 from decode_lite.base.events import Event, Finished, Listener
 from decode_lite.base.parts import Function
 from decode_lite.base.settings import LATEST, Settings
-from decode_lite.base.text import NotTextError, decode, numbered, printable
+from decode_lite.base.text import NotTextError, decode
+from decode_ops.wording import numbered, printable
 
 if TYPE_CHECKING:
     from decode_lite.agent.loop import Agent

@@ -7,8 +7,8 @@ from dataclasses import asdict
 from textwrap import shorten
 
 from decode_lite.base.home import decode_home
-from decode_lite.base.text import printable
-from decode_lite.sessions import list_sessions
+from decode_ops.session_list import list_sessions
+from decode_ops.wording import printable
 
 
 def main(args: Namespace) -> int:

@@ -5,7 +5,7 @@ from argparse import Namespace
 from decode_course.install import bundled_course
 from decode_course.site.folder import write_site
 from decode_course.site.pages import site_files
-from decode_lite.base.text import printable
+from decode_ops.wording import printable
 
 
 def main(args: Namespace) -> int:

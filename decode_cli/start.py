@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from decode_course.install import FileStatus, Report, bundled_course, install
-from decode_lite.base.text import printable
+from decode_ops.wording import printable
 
 
 def main(args: Namespace) -> int:

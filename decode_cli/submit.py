@@ -14,7 +14,8 @@ from decode_course.grading.prose import file_text, written_answer
 from decode_course.grading.records import Files, SubmissionError
 from decode_course.notebook_files import parse, source_of
 from decode_lite.base.errors import UsageError
-from decode_lite.base.text import printable, write_atomic
+from decode_lite.base.text import write_atomic
+from decode_ops.wording import printable
 
 
 def main(args: Namespace) -> int:

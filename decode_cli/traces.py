@@ -17,11 +17,11 @@ from decode_cli.findings import flag, judge
 from decode_cli.signals import exiting_on_sigterm
 from decode_lite.base.errors import UsageError
 from decode_lite.base.home import decode_home
-from decode_lite.base.text import printable
 from decode_ops.traces.database import open_database
 from decode_ops.traces.ingest import Skipped, ingest, usual_places
 from decode_ops.traces.shapes import Turn
 from decode_ops.traces.store import find_id, listing, load_trace, rows_of, totals
+from decode_ops.wording import printable
 
 WATCH_EVERY_S = 5
 

@@ -32,6 +32,7 @@ def log_reader(window: int) -> KeylessModel:
 
     def reply(request: Request) -> Reply:
         sent = [request.instructions, *map(str, request.tools), *request.history]
+        sent += request.reminders.values()
         if (size := sum(map(estimate_tokens, sent))) > window:
             raise ContextTooLong(f"The request has {size:,} tokens; the limit is {window:,}.")
         return _summary(request) if "## Progress" in request.instructions else _step(request)

@@ -7,10 +7,10 @@ from pathlib import Path
 from decode_course.checks.answers import Answers
 from decode_course.checks.stubs import NotStartedError, is_unstarted
 from decode_course.exercises import UNITS
-from decode_lite.agent.parts import PARTS
 from decode_lite.base.errors import UsageError
 from decode_lite.base.parts import Function
-from decode_lite.base.text import printable
+from decode_ops.learner_parts import PARTS
+from decode_ops.wording import printable
 
 
 def part_files(given: Path) -> list[Path]:

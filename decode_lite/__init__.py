@@ -8,6 +8,7 @@ from decode_lite.moved import MovedFinder
 
 if TYPE_CHECKING:
     from decode_lite.agent.build import build_agent
+    from decode_lite.agent.export import pydantic_toolset
     from decode_lite.agent.loop import Agent
     from decode_lite.agent.persona import Persona
     from decode_lite.agent.remembering import remember
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
         Notice,
         PersonaChanged,
         Refused,
+        Reminded,
         Requested,
         Stubbed,
         TextDelta,
@@ -51,6 +53,7 @@ if TYPE_CHECKING:
     from decode_lite.sandbox.environment import shell_environment
     from decode_lite.sandbox.local import LocalWorkspace
     from decode_lite.sandbox.protocol import Workspace
+    from decode_lite.tools.binding import read_only
     from decode_lite.tools.context import Context
     from decode_lite.tools.table import TOOLS
 
@@ -58,10 +61,11 @@ __all__ = [
     "TOOLS", "Agent", "Call", "Calling", "Compacted", "Context", "ContextTooLong", "Event",
     "FileChanged", "Finished", "FromChild", "KeylessModel", "Limits", "Listener", "LocalWorkspace",
     "Message", "Mode", "ModeChanged", "ModelError", "Notice", "Person", "Persona", "PersonaChanged",
-    "Prompt", "QueuedInput", "Refused", "Reply", "Request", "Requested", "Result", "Settings",
-    "Stubbed", "TextDelta", "ToolError", "ToolSchema", "Usage", "UsageError", "Window", "Workspace",
-    "available_sandbox", "build_agent", "decode_home", "estimate_tokens", "from_record",
-    "open_workspace", "remember", "scripted", "shell_environment", "unanswered",
+    "Prompt", "QueuedInput", "Refused", "Reminded", "Reply", "Request", "Requested", "Result",
+    "Settings", "Stubbed", "TextDelta", "ToolError", "ToolSchema", "Usage", "UsageError", "Window",
+    "Workspace", "available_sandbox", "build_agent", "decode_home", "estimate_tokens",
+    "from_record", "open_workspace", "pydantic_toolset", "read_only", "remember", "scripted",
+    "shell_environment", "unanswered",
 ]  # fmt: skip
 
 sys.meta_path.insert(0, MovedFinder)

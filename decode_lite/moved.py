@@ -1,4 +1,4 @@
-"""Every released module path and name that has changed, and the import hook that keeps them."""
+"""The import hook that keeps released paths and names working. `moved.txt` is its table."""
 
 import sys
 from importlib import import_module
@@ -6,71 +6,13 @@ from importlib.machinery import ModuleSpec, PathFinder
 from types import ModuleType
 from typing import Any
 
-#: A row covers the modules below it too, and rows apply one after another.
-MODULES = {
-    "decode_lite.agent.relay": "decode_lite.agent.loop",
-    "decode_lite.base.git": "decode_ops.git",
-    "decode_lite.base.jobs": "decode_ops.jobs",
-    "decode_lite.base.redaction": "decode_ops.redaction",
-    "decode_lite.cli": "decode_cli",
-    "decode_lite.context.shrinking": "decode_lite.context.compaction",
-    "decode_lite.course": "decode_course",
-    "decode_lite.evals": "decode_ops.evals",
-    "decode_lite.headless": "decode_ops.headless",
-    "decode_lite.models.manual": "decode_lite.models.keyless",
-    "decode_lite.models.practice": "decode_course.practice_model",
-    "decode_lite.ralph": "decode_ops.ralph",
-    "decode_lite.replay": "decode_ops.replay",
-    "decode_lite.sandbox.container": "decode_ops.sandboxes.container",
-    "decode_lite.sandbox.handback": "decode_ops.headless.handback",
-    "decode_lite.sandbox.mirror": "decode_ops.sandboxes.mirror",
-    "decode_lite.sandbox.modal": "decode_ops.sandboxes.modal",
-    "decode_lite.tools.lsp_link": "decode_lite.tools.json_rpc",
-    "decode_lite.traces": "decode_ops.traces",
-    "decode_ops.headless.timetable": "decode_ops.headless.cron",
-    "decode_ops.ralph.briefing": "decode_ops.ralph.prompts",
-    "decode_ops.traces.places": "decode_ops.traces.agent_folders",
-    "decode_course.attempts": "decode_course.escape_attempts",
-    "decode_course.exercises.lab05.defeats": "decode_course.exercises.lab05.round_judge",
-    "decode_course.exercises.lab05.heats": "decode_course.exercises.lab05.round_groups",
-    "decode_course.exercises.lab05.playing": "decode_course.exercises.lab05.round_probe",
-    "decode_course.front_door": "decode_course.webhook_demo",
-    "decode_course.grading.inside": "decode_course.grading.probe_runner",
-    "decode_course.grading.warm": "decode_course.grading.fork_server",
-    "decode_course.practice_model.hindsight": "decode_course.practice_model.turn_judge",
-    "decode_course.practice_model.honesty": "decode_course.practice_model.claim_judge",
-    "decode_course.practice_model.recap": "decode_course.practice_model.summaries",
-    "decode_course.staging": "decode_course.notebook_agents",
-}
-#: By a module's present path: each old name and its new one. `other:name` is in another module.
-NAMES = {
-    "decode_lite.agent.loop": {"Agent.become": "set_persona", "Agent.spent": "usage"},
-    "decode_lite.agent.parts": {"watched": "validated"},
-    "decode_lite.agent.steering": {"Typed": "QueuedInput"},
-    "decode_lite.agent.stopping": {"Spent": "Usage", "Usage.take": "count_request"},
-    "decode_lite.agent.toolbox": {"Toolbox.equip": "set_persona", "Toolbox.fault_in": "error_in"},
-    "decode_lite.base.events": {"aside": "status_line"},
-    "decode_lite.permissions.gate": {"Gate.rule_on": "check"},
-    "decode_lite.tools.json_rpc": {"Link": "JsonRpcClient"},
-    "decode_ops.evals.regression": {"Outcome": "CaseRun"},
-    "decode_ops.evals.regression.scenario": {"Outcome": "CaseRun"},
-    "decode_ops.headless.job": {"contained": "run_catching_errors"},
-    "decode_ops.headless.locks": {"turn_in": "wait_for_lock"},
-    "decode_ops.headless.remote": {"rescued": "save_unpushed_work"},
-    "decode_ops.ralph.loop": {"Outcome": "LoopResult"},
-    "decode_ops.replay.recorder": {"Recorder.camera": "snapshotter", "Recorder.hear": "on_event"},
-    "decode_ops.replay.snapshots": {"Camera": "Snapshotter"},
-    "decode_ops.replay.staging": {"mover": "path_rewriter"},
-    "decode_ops.traces.briefing": {"below": "path_range", "consult": "query_database"},
-    "decode_ops.traces.hook": {"news": "unsent_items"},
-    "decode_ops.traces.lessons": {"decide": "set_status"},
-    "decode_cli.run": {"in_a_line": "summary_line"},
-    "decode_course.checks.verdict": {"our_fault": "error_verdict"},
-    "decode_course.exercises.lab05.round_groups": {"heat": "round_group"},
-    "decode_course.grading.marking": {"Outcome": "MarkedSubmission"},
-    "decode_course.install": {"Outcome": "FileStatus"},
-    "decode_course.trials": {"Outcome": "TrialResult"},
-}
+MODULES: dict[str, str] = {}
+NAMES: dict[str, dict[str, str]] = {}
+_TABLE = __spec__.loader.get_data(f"{__file__.rpartition('.')[0]}.txt")  # type: ignore[union-attr]
+for _old, _, _new in (row.partition(" -> ") for row in _TABLE.decode().splitlines()):
+    _module, _, _name = _old.partition(":")
+    if _new:
+        (NAMES.setdefault(_module, {}) if _name else MODULES)[_name or _module] = _new
 
 
 def present_path(dotted: str) -> str:

@@ -5,32 +5,16 @@ import json
 import os
 import secrets
 from collections.abc import Iterator
-from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, BinaryIO
 
 from decode_lite.base.errors import UsageError
-from decode_lite.base.events import Event, Finished, TextDelta
-from decode_lite.base.messages import Prompt
+from decode_lite.base.events import Event, TextDelta
 from decode_lite.base.records import from_record, to_record
 from decode_lite.base.settings import LATEST
 
 VERSION = 1
-
-
-@dataclass(frozen=True)
-class SessionInfo:
-    """One row of `decode-lite sessions`."""
-
-    session_id: str
-    dir: str
-    model: str
-    started: str
-    updated: str
-    task: str
-    #: How the latest run ended, or None if it is still going or was killed.
-    exit_reason: str | None
 
 
 class Session:
@@ -50,7 +34,7 @@ class Session:
         if self._file is not None:
             return
         try:
-            has_header = self.path.exists() and any(_records(self.path))
+            has_header = self.path.exists() and any(read_records(self.path))
             self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             file = open(self.path, "a+b", buffering=0, opener=_private)  # noqa: SIM115
         except OSError as error:
@@ -98,17 +82,12 @@ class Session:
 
 def read_events(path: Path) -> list[Event]:
     """The events in a log. Torn lines and kinds of event that we do not know are passed over."""
-    return [event for record in _records(path) if (event := from_record(record))]
-
-
-def list_sessions(home: Path) -> list[SessionInfo]:
-    """Every stored session that this version can read, the most recently used first."""
-    return [info for path in _newest_first(home) if (info := _info(path))]
+    return [event for record in read_records(path) if (event := from_record(record))]
 
 
 def find_session(home: Path, wanted: str, workspace: Path) -> Path:
     """The log whose id starts with `wanted`, or the latest one in `workspace`."""
-    logs = _newest_first(home)
+    logs = newest_first(home)
     if wanted == LATEST:
         if here := next((log for log in logs if session_dir(log) == workspace), None):
             return here
@@ -123,16 +102,10 @@ def find_session(home: Path, wanted: str, workspace: Path) -> Path:
 def session_dir(path: Path) -> Path | None:
     """The folder that a session worked in, if its log says."""
     try:
-        folder = next(_records(path), {}).get("dir")
+        folder = next(read_records(path), {}).get("dir")
     except (UsageError, OSError):
         return None
     return Path(folder) if isinstance(folder, str) else None
-
-
-def clone_folder(home: Path, workspace: Path | None) -> Path | None:
-    """The folder of the `--repo` clone that a session worked in, if it worked in one."""
-    is_clone = workspace and workspace.parent.parent == home.resolve() / "clones"
-    return workspace.parent if workspace and is_clone else None
 
 
 def _private(path: str, flags: int) -> int:
@@ -143,12 +116,12 @@ def _new_id() -> str:
     return f"{datetime.now(UTC):%Y%m%d-%H%M%S}-{secrets.token_hex(3)}"
 
 
-def _newest_first(home: Path) -> list[Path]:
+def newest_first(home: Path) -> list[Path]:
     logs = filter(Path.is_file, (home / "sessions").glob("*.jsonl"))
     return sorted(logs, key=lambda log: (log.stat().st_mtime_ns, log.name), reverse=True)
 
 
-def _records(path: Path) -> Iterator[dict[str, Any]]:
+def read_records(path: Path) -> Iterator[dict[str, Any]]:
     with path.open("rb") as file:
         for line in file:
             try:
@@ -159,20 +132,3 @@ def _records(path: Path) -> Iterator[dict[str, Any]]:
                 if record.get("type") == "session" and record.get("version") != VERSION:
                     raise UsageError(f"{path} is from a newer decode-lite. Update to open it.")
                 yield record
-
-
-def _info(path: Path) -> SessionInfo | None:
-    try:
-        header, *records = _records(path)
-    except (UsageError, ValueError, OSError):
-        return None
-    marks = [e for e in map(from_record, records) if isinstance(e, Prompt | Finished)]
-    return SessionInfo(
-        session_id=path.stem,
-        dir=header.get("dir", ""),
-        model=header.get("model", ""),
-        started=header.get("time", ""),
-        updated=[header, *records][-1].get("time", ""),
-        task=next((mark.text for mark in marks if isinstance(mark, Prompt)), ""),
-        exit_reason=marks[-1].exit_reason if marks and isinstance(marks[-1], Finished) else None,
-    )

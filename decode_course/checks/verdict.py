@@ -11,7 +11,7 @@ from typing import Any, Literal
 from decode_course.checks.exercise import Case, Exercise
 from decode_course.checks.isolation import Record
 from decode_course.checks.probing import LOAD_TIMEOUT_S, MAX_PRINTED, observe
-from decode_lite.base.text import printable
+from decode_ops.wording import printable
 
 #: `error` is a fault of the check, and says nothing about the answer.
 Status = Literal["passed", "failed", "not_started", "error"]

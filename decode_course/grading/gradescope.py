@@ -17,7 +17,8 @@ from decode_course.grading.marking import Finding, Job, MarkedSubmission, mark
 from decode_course.grading.records import Files, SubmissionError
 from decode_course.grading.rubric import VERSION, Rubric
 from decode_lite.base.errors import UsageError
-from decode_lite.base.text import packaged_text, printable, write_atomic
+from decode_lite.base.text import packaged_text, write_atomic
+from decode_ops.wording import printable
 
 _SCRIPTS = ("setup.sh", "run_autograder", "as_nobody.sh")
 #: Gradescope can read feedback as HTML, and feedback quotes the student.

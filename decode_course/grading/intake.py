@@ -14,7 +14,8 @@ from decode_course.grading.layouts import Share, shares_in
 from decode_course.grading.records import Files, Handin, SubmissionError
 from decode_course.grading.rosters import Roster, as_enrolled
 from decode_lite.base.errors import UsageError
-from decode_lite.base.text import NotTextError, decode, printable
+from decode_lite.base.text import NotTextError, decode
+from decode_ops.wording import printable
 
 _TEXT = (".ipynb", ".py", ".md", ".sh", ".log")
 

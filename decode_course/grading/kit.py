@@ -26,7 +26,7 @@ from decode_lite.moved import present_path
 _WHOLE = (
     *(f"{name}/__init__.py" for name in PACKAGES),
     *("decode_lite/moved.py", "decode_lite/base/*.py"),
-    *(f"decode_ops/{name}.py" for name in ("git", "jobs", "redaction")),
+    *(f"decode_ops/{name}.py" for name in ("git", "jobs", "redaction", "status_line", "wording")),
     *(f"decode_course/{name}.py" for name in ("folders", "repositories")),
     *(f"decode_course/grading/{name}.py" for name in ("probe_runner", "fork_server")),
     *(f"decode_course/checks/{name}.py" for name in ("answers", "cells", "statements", "stubs")),
@@ -37,6 +37,7 @@ _DATA = {
     "lab-04": ("exercises/lab04/scripts/*", "projects/calculator/*/*.py"),
     "lab-05": ("projects/gradebook/*.py",),
 }
+_MOVED = ROOT / "decode_lite/moved.txt"
 _LOCATE = ("decode_course.exercises.lab04.submission", "locate")
 
 
@@ -70,11 +71,11 @@ def build_kit(rubric: Rubric) -> Kit:
     data = [
         p for glob in _DATA.get(rubric.lab, ()) for p in sorted(ROOT.glob(f"decode_course/{glob}"))
     ]
-    contents = ascii([sorted((whole | cut).items()), [path.read_bytes() for path in data]])
+    contents = ascii([sorted((whole | cut).items()), [p.read_bytes() for p in [_MOVED, *data]]])
     digest = sha256(contents.encode()).hexdigest()
     is_async = any(inspect.iscoroutinefunction(check.probe) for check in rubric.checks.values())
     modules = [*cut, "asyncio"] if is_async else [*cut]
-    return Kit(digest, bool(data), _zipped(whole | cut, data), keys, modules)
+    return Kit(digest, bool(data), _zipped(whole | cut, [_MOVED, *data]), keys, modules)
 
 
 def probe_of(check: Exercise) -> tuple[str, str]:

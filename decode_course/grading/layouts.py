@@ -10,7 +10,7 @@ from decode_course.exercises import Unit
 from decode_course.grading.archives import Node, tidy
 from decode_course.grading.choosing import NOTEBOOK, TELLING
 from decode_course.grading.records import Student, SubmissionError
-from decode_lite.base.text import printable
+from decode_ops.wording import printable
 
 _CANVAS = re.compile(
     r"(?i)(?!(?:lab|hw|homework|assignment)_\d)(?:(?P<name>.+?)_)??(?P<late>LATE_)?"

@@ -104,8 +104,21 @@ class Job:
     @property
     def requests_left(self) -> int:
         """How many replies the run still allows, counting the one being written."""
+        for index, text in reversed(list(self.request.reminders.items())):
+            if limits := re.findall(r"up to (\d+) more request", text):
+                since = self.request.history[index + 1 :]
+                return int(limits[-1]) - sum(isinstance(message, Reply) for message in since)
         limit = re.search(r"may use up to (\d+) request", self.request.instructions)
         return (int(limit[1]) if limit else 50) - self.requests_used
+
+    @cached_property
+    def told(self) -> str:
+        """The instructions, and then the harness's reminders."""
+        return "\n\n".join([self.request.instructions, *self.request.reminders.values()])
+
+    @property
+    def in_plan_mode(self) -> bool:
+        return self.told.rfind("You are in plan mode") > self.told.rfind("Plan mode is over")
 
     @cached_property
     def test_command(self) -> str:

@@ -9,7 +9,7 @@ from decode_course.practice_model.project import is_test, parse, relevant
 from decode_course.practice_model.report import UNKNOWN, Report, parse_report
 from decode_course.practice_model.search import Search
 from decode_lite.base.messages import Call, Reply
-from decode_lite.base.text import counted
+from decode_ops.wording import counted
 
 FIRST_TIMEOUT_S = 15
 #: After this many single trials, unlikely candidates are tried several to a request.
@@ -27,8 +27,7 @@ class Repair:
         eager = attempts is not None or self.memory.compacted
         self.search = Search(job, self.memory, seed, eager)
         self.trials = [patch for patch in self.memory.reports if patch]
-        told = "You are in plan mode" in job.request.instructions
-        self.planning = told or "plan mode" in self.memory.refusals.get("bash", "")
+        self.planning = job.in_plan_mode or "plan mode" in self.memory.refusals.get("bash", "")
         if "bash" not in job.tools or "read" not in job.tools:
             self._use_pasted_code()
         self.baseline = self.memory.reports.get(())

@@ -120,7 +120,7 @@ class Search:
         answers = [m.text for m in job.request.history if isinstance(m, Reply) and not m.calls]
         files = [self.memory.files.get(path, "") for path in job.notes_files]
         tried = [f"Tried: {change}" for change in self.memory.tried]
-        return noted([job.request.instructions, job.text, *answers, *files, *tried])
+        return noted([job.told, job.text, *answers, *files, *tried])
 
 
 def _location_weights(

@@ -10,9 +10,10 @@ from decode_course.widgets.controls import Stepper, bar, frame, on_cell_loop, pr
 from decode_course.widgets.markup import escape, failure, fold, gist, pre
 from decode_lite.agent.loop import Agent
 from decode_lite.agent.window import STUB_AT, SUMMARISE_AT
-from decode_lite.base.events import Compacted, Event, Stubbed, status_line
+from decode_lite.base.events import Compacted, Event, Stubbed
 from decode_lite.base.messages import Message, Prompt, Reply, Result, estimate_tokens
 from decode_lite.base.settings import MIN_WINDOW
+from decode_ops.status_line import status_line
 
 #: An agent whose window has this many tokens.
 MakeAgent = Callable[[int], Agent]

@@ -136,6 +136,8 @@ def _briefing(request: Request) -> str:
     )
     return (
         "<h5>What the model is sent</h5>"
-        + fold("Instructions", pre(request.instructions))
+        + fold(
+            "Instructions", pre("\n\n".join([request.instructions, *request.reminders.values()]))
+        )
         + fold(f"Tool schemas <small>({len(request.tools)})</small>", schemas)
     )

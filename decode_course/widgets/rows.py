@@ -5,16 +5,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from decode_lite.base.errors import UsageError
-from decode_lite.base.events import (
-    Calling,
-    Event,
-    FileChanged,
-    Finished,
-    Refused,
-    Requested,
-    status_line,
-)
+from decode_lite.base.events import Calling, Event, FileChanged, Finished, Refused, Requested
 from decode_lite.base.messages import Call, Prompt, Reply, Result
+from decode_ops.status_line import status_line
 
 #: One request: its prompts, the reply, and the results of the reply's tool calls.
 Step = list[Event]

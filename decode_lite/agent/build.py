@@ -6,12 +6,12 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from decode_lite.agent.loop import Agent
-from decode_lite.agent.parts import check_parts, validated
 from decode_lite.agent.persona import DEFAULT_PERSONA, load_persona
 from decode_lite.agent.subagent import delegate
 from decode_lite.agent.toolbox import Toolbox
 from decode_lite.agent.transcript import Transcript
 from decode_lite.base.events import Listener
+from decode_lite.base.packages import plugin
 from decode_lite.base.parts import Function, Parts
 from decode_lite.base.person import Person
 from decode_lite.base.settings import Mode, Settings
@@ -22,9 +22,10 @@ from decode_lite.permissions.store import load_rules
 from decode_lite.sandbox.choose import open_workspace
 from decode_lite.sandbox.protocol import Workspace
 from decode_lite.sessions import Session
+from decode_lite.tools.binding import AnyTool
 from decode_lite.tools.context import Context
 from decode_lite.tools.lsp_client import LanguageServer
-from decode_lite.tools.table import TOOLS, ToolFunction
+from decode_lite.tools.table import TOOLS
 
 if TYPE_CHECKING:
     from pydantic_ai.models import Model
@@ -36,7 +37,7 @@ def build_agent(
     model: "Model | None" = None,
     person: Person | None = None,
     parts: Mapping[str, Function] | Iterable[Function] = (),
-    tools: Iterable[ToolFunction] = TOOLS,
+    tools: Iterable[AnyTool] = TOOLS,
     listeners: Iterable[Listener] = (),
     workspace: Workspace | None = None,
     advise: Callable[[str], str] | None = None,
@@ -45,12 +46,15 @@ def build_agent(
 
     `model` overrides the one that the settings name. With no `person`, a call that needs asking
     is refused. `parts` are a learner's functions, and each of the `listeners` receives every event.
+    `tools` are functions with type hints, or pydantic-ai's tools and toolsets.
     A `workspace` that is already open, as an eval's is, overrides the settings' folder and sandbox.
-    `advise` is given each turn's prompt, and what it returns is added to the instructions.
+    `advise` is given each turn's prompt, and what it returns is sent with that prompt.
     """
     settings, theirs = settings or Settings(), Parts(parts)
-    check_parts(theirs)
-    theirs = validated(theirs)
+    if theirs.theirs:
+        theirs = plugin("validated")(theirs)
+    if settings.tool_files or settings.mcp_files:
+        tools = [*tools, *plugin("tools_from_files")(settings)]
     workspace = workspace or open_workspace(settings.sandbox, settings.dir, theirs, settings.home)
     rules = load_rules(workspace.root, settings.home, trust_project=settings.trust_project)
     connection = Connection(model or choose_model(settings))

@@ -4,17 +4,14 @@ from collections.abc import Callable
 
 from decode_lite.agent.toolbox import Toolbox
 from decode_lite.base.events import Notice
-from decode_lite.base.settings import Mode, Settings
+from decode_lite.base.settings import Settings
 from decode_lite.base.text import packaged_text
 from decode_lite.context.memory import notes
 from decode_lite.context.skills import Skills, catalogue, load_skills
 
-_ALONE = "Nobody is watching this run, so do not ask questions or enter plan mode."
-_PLANNING = "You are in plan mode: read and think, change nothing, and propose a plan."
-
 
 class Instructions:
-    """Files are read once a turn, so that within a turn a provider can cache the instructions."""
+    """It changes only with the persona or the notes, so that a provider can cache it."""
 
     def __init__(self, settings: Settings, toolbox: Toolbox) -> None:
         self.settings, self.toolbox = settings, toolbox
@@ -41,18 +38,14 @@ class Instructions:
             if problem not in reported:
                 ctx.emit(Notice(problem))
 
-    def text(self, allowance: int) -> str:
-        """The instructions as things stand. What changes most often comes last."""
-        gate = self.toolbox.ctx.gate
+    def text(self, allowance: int | None = None) -> str:
+        """The system prompt. `allowance` is ignored: the budget travels as a reminder."""
+        persona = self.toolbox.persona
         sections = [
-            packaged_text("agent/prompts/base.md"),
-            self.toolbox.persona.prompt,
+            packaged_text("agent/prompts/base.md") if persona.base_prompt else "",
+            persona.prompt,
             *self.notes,
             catalogue(self.skills.usable) if "skill" in self.toolbox.tools else "",
             self.settings.system,
-            *self.advice,
-            _ALONE if gate.person is None else "",
-            _PLANNING if gate.mode == Mode.PLAN else "",
-            f"This run may use up to {allowance} requests.",
         ]
         return "\n\n".join(section.strip() for section in sections if section.strip())

@@ -2,42 +2,26 @@
 
 import asyncio
 import time
-from itertools import takewhile
 from typing import Self
 
 from decode_lite.agent.instructions import Instructions
 from decode_lite.agent.persona import DEFAULT_PERSONA, load_persona
+from decode_lite.agent.reminders import BUDGET, untold_facts
+from decode_lite.agent.reports import changes_since, file_stamps, warnings_for
+from decode_lite.agent.retries import Retries
 from decode_lite.agent.steering import QueuedInput, due_now
 from decode_lite.agent.stopping import Usage, stop_reason
 from decode_lite.agent.toolbox import Toolbox
 from decode_lite.agent.transcript import Transcript
 from decode_lite.agent.window import DEFAULT_WINDOW, Window
-from decode_lite.base.errors import ContextTooLong, ModelError, PartError, UsageError
-from decode_lite.base.events import (
-    Calling,
-    Event,
-    ExitReason,
-    Finished,
-    Listener,
-    ModeChanged,
-    PersonaChanged,
-    Requested,
-)
-from decode_lite.base.messages import (
-    Call,
-    Message,
-    Prompt,
-    Reply,
-    Request,
-    Result,
-    estimate_tokens,
-    unanswered,
-)
+from decode_lite.base import events
+from decode_lite.base.errors import ContextTooLong, ModelError, PartError, UnusableReply, UsageError
+from decode_lite.base.events import Event, ExitReason, Finished, Listener
+from decode_lite.base.messages import Call, Message, Prompt, Reply, Request, Result, unanswered
 from decode_lite.base.settings import Mode, Settings
 from decode_lite.models.connection import Connection
 from decode_lite.sessions import Session
 
-MAX_MALFORMED_REPLIES = 3
 _INTERRUPTED = "Interrupted: the run stopped before this call finished. It may have taken effect."
 _NOT_BEGUN = "Interrupted: the run stopped before this call began."
 
@@ -53,7 +37,7 @@ class Agent:
             if reply := await self._ask():
                 for call in reply.calls:
                     self.emit(await self._call(call, among=len(reply.calls)))
-                self._stop_if_malformed(reply)
+                self._stop_if_stuck(reply)
 
     async def _deliver_queued_input(self) -> None:
         await asyncio.sleep(0)  # Keyless models and file tools never wait, so let a cancel in.
@@ -67,18 +51,21 @@ class Agent:
         return self.parts.use(stop_reason)(self.history, used, elapsed_s, limits)
 
     async def _ask(self) -> Reply | None:
-        """The model's next reply, or None if this step went on making room in its window."""
-        request = self._request()
-        self.window.fixed_tokens = (
-            estimate_tokens(request.instructions) + self.toolbox.schema_tokens
-        )
+        """The model's next reply, or None if this step made room or got nothing usable."""
+        system, reminders = self.instructions.text(), self.transcript.reminders
+        self.window.reserve("".join([system, *reminders.values()]), self.toolbox.schema_tokens)
         self.window.stub_if_due()
         if self.window.summary_is_due and self.usage.left > 1:
             await self.window.summarise(self._send)
             return None
-        self.emit(Requested(self.usage.requests + 1))
+        self._remind()
+        self.emit(events.Requested(self.usage.requests + 1))
         try:
+            request = Request(self.history, self.toolbox.schemas, system, dict(reminders))
             reply = await self._send(request, self.emit)
+        except UnusableReply as error:
+            self._retries.after_unusable(error)
+            return None
         except ContextTooLong:
             if self._overflowed or self.usage.left < 2:
                 raise
@@ -86,37 +73,38 @@ class Agent:
             self.window.overflowed()
             await self._compact()
             return None
-        self._overflowed = False
+        self._overflowed, self._left_as_told = False, self._left_as_told - 1
         self.window.calibrate(reply)
         self.emit(reply)
         return reply
 
-    def _request(self) -> Request:
+    def _remind(self) -> None:
+        facts = untold_facts(self.instructions, "\n".join(self.transcript.reminders.values()))
         # The model can count the replies that it sees, but not summaries or subagents' requests.
-        since_task = takewhile(lambda m: m is not self.window.task, reversed(self.history))
-        allowance = self.usage.left + sum(isinstance(message, Reply) for message in since_task)
-        return Request(self.history, self.toolbox.schemas, self.instructions.text(allowance))
+        if self._left_as_told != self.usage.left:
+            self._left_as_told = self.usage.left
+            facts.append(BUDGET.format(self.usage.left))
+        if facts:
+            self.emit(events.Reminded("\n".join(facts)))
 
     async def _send(self, request: Request, emit: Listener = lambda event: None) -> Reply:
         self.usage.count_request()
-        reply = await self.relay.ask(self, request, emit)
+        try:
+            reply = await self.relay.ask(self, request, emit)
+        except UnusableReply as error:
+            self.usage.add(error.reply or Reply())
+            raise
         self.usage.add(reply)
         return reply
 
     async def _call(self, call: Call, among: int) -> Result:
-        self.emit(Calling(call))
+        self.emit(events.Calling(call))
         await asyncio.sleep(0)
         self.toolbox.ctx.max_bytes = self.window.room_per_call(among)
         return await self.relay.run(self, call)
 
-    def _stop_if_malformed(self, reply: Reply) -> None:
-        faults = [self.toolbox.error_in(call) for call in reply.calls]
-        self._malformed = self._malformed + 1 if faults and all(faults) else 0
-        if self._malformed == MAX_MALFORMED_REPLIES:
-            raise ModelError(
-                f"The model sent malformed tool arguments {self._malformed} times running, so try "
-                f"another model. It was last told: {faults[-1]}"
-            )
+    def _stop_if_stuck(self, reply: Reply) -> None:
+        self._retries.after_calls(reply.calls, list(map(self.toolbox.error_in, reply.calls)))
 
     async def run(self, prompt: str | None) -> Finished:
         """Work on `prompt` until the model is done or something stops it. None carries on."""
@@ -125,8 +113,10 @@ class Agent:
         self._answer_interrupted_calls()
         self._reset_run()
         reason: ExitReason = "cancelled"
-        error = None
+        error, has_limit = None, self.settings.limits.timeout_s is not None
+        before = file_stamps(self.workspace) if has_limit else {}
         try:
+            await self.open()
             self._begin_turn(prompt)
             self._running = asyncio.ensure_future(self._loop())
             async with asyncio.timeout(self.settings.limits.timeout_s):
@@ -143,6 +133,8 @@ class Agent:
             raise
         finally:
             self._running = None
+            if reason == "timeout" and has_limit:
+                error = changes_since(before, self.workspace)
             finished = self.finish(reason, error)
         return finished
 
@@ -152,16 +144,22 @@ class Agent:
         said = [e.text for e in self.events[self._first_event :] if isinstance(e, Reply) and e.text]
         usage, session_id = self.usage, self.transcript.session.id
         totals = (usage.requests, usage.input_tokens, usage.output_tokens, usage.cost_usd)
-        finished = Finished(session_id, reason, error, *totals, output="".join(said[-1:]))
+        finished = Finished(
+            session_id, reason, error, *totals, None, "".join(said[-1:]), usage.cached_tokens
+        )
         if self.events[-1:] != [finished]:
             self.emit(finished)
         return finished
 
     def _begin_turn(self, prompt: str | None) -> None:
         if (self.gate.mode == Mode.PLAN) != self.transcript.in_plan_mode:
-            self.emit(ModeChanged(self.gate.mode.value))  # A resume reads this from the log.
+            self.emit(events.ModeChanged(self.gate.mode.value))  # A resume reads this from the log.
         if self.toolbox.persona.name != (self.transcript.persona or DEFAULT_PERSONA):
-            self.emit(PersonaChanged(self.toolbox.persona.name))
+            self.emit(events.PersonaChanged(self.toolbox.persona.name))
+        if not self._has_warned and not self.child:
+            self._has_warned = True
+            for warning in warnings_for(self.settings, self.model, self.toolbox):
+                self.emit(events.Notice(warning))
         self.instructions.reread()
         self.instructions.take_advice(prompt or "")
         if prompt is not None:
@@ -170,7 +168,9 @@ class Agent:
 
     #: What ended the latest run as `error`, if anything did.
     failure: BaseException | None
-    _malformed: int
+    _retries: Retries
+    _left_as_told: int
+    _has_warned = False
     _overflowed: bool
     _running: asyncio.Task[ExitReason] | None
 
@@ -216,7 +216,7 @@ class Agent:
         self.usage = Usage(self.settings.limits.max_requests, self._pool)
         self.failure = None
         self._first_event, self._started = len(self.events), time.monotonic()
-        self._malformed, self._overflowed = 0, False
+        self._retries, self._overflowed, self._left_as_told = Retries(self.transcript), False, 0
 
     def _answer_interrupted_calls(self) -> None:
         """Give a result to calls that were cut off. No provider accepts a call without one."""
@@ -241,7 +241,7 @@ class Agent:
     def set_persona(self, persona: str) -> None:
         """Switch to another persona, from the next request on."""
         self.toolbox.set_persona(load_persona(persona, self.workspace.root, self.settings.home))
-        self.emit(PersonaChanged(self.toolbox.persona.name))
+        self.emit(events.PersonaChanged(self.toolbox.persona.name))
 
     def cancel(self) -> None:
         """Stop the run now. `run` returns with the reason `cancelled`."""
@@ -255,14 +255,26 @@ class Agent:
         self.transcript.session.close()
         self.transcript.start(Session(self.settings.home, self.workspace.root, self.model.name))
 
+    async def open(self) -> None:
+        """Connect the toolsets, such as MCP servers. `run` and `async with` do this for you."""
+        await self.toolbox.open(self.model.model)
+
     async def close(self) -> None:
-        """Release the log, the model's connection, the language server and the workspace."""
+        """Release the log, the model's connection, every server and the workspace."""
         self.toolbox.ctx.server.close()
         self.transcript.session.close()
-        await self.model.close()
-        await self.workspace.close()
+        try:
+            await self.toolbox.close()
+        finally:
+            await self.model.close()
+            await self.workspace.close()
 
     async def __aenter__(self) -> Self:
+        try:
+            await self.open()
+        except BaseException:
+            await self.close()
+            raise
         return self
 
     async def __aexit__(self, *exc_info: object) -> None:

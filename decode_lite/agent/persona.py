@@ -1,7 +1,7 @@
 """A persona is a job description: some instructions, and the tools that the job needs."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from pathlib import Path
 
@@ -22,6 +22,8 @@ class Persona:
     tools: Sequence[str] = ("*",)
     without: Sequence[str] = ()
     prompt: str = ""
+    #: Whether the instructions that personas share come before `prompt`.
+    base_prompt: bool = field(default=True, repr=False)
 
 
 def visible_tools(persona: Persona, names: Sequence[str]) -> list[str]:
@@ -51,12 +53,13 @@ def read_persona(path: Path) -> Persona:
     try:
         fields, prompt = split_front_matter(read_text(path))
         # A misspelt `tools` must not quietly give the persona every tool.
-        if unknown := set(fields) - {"name", "description", "tools", "without"}:
-            raise ValueError(f"{min(unknown)!r} is not one of description, tools and without")
+        if unknown := set(fields) - {"name", "description", "tools", "without", "base_prompt"}:
+            raise ValueError(f"{min(unknown)!r} is not description, tools, without or base_prompt")
         tools, without = _names(fields.get("tools", "*")), _names(fields.get("without", []))
     except (OSError, ValueError) as error:
         raise UsageError(f"The persona {path} cannot be used: {error}. Correct it.") from None
-    return Persona(path.stem.lower(), str(fields.get("description", "")), tools, without, prompt)
+    about, has_base = str(fields.get("description", "")), fields.get("base_prompt") is not False
+    return Persona(path.stem.lower(), about, tools, without, prompt, has_base)
 
 
 def _names(value: object) -> list[str]:

@@ -32,6 +32,7 @@ class Usage:
     output_tokens: int = 0
     #: None until a reply has a known price.
     cost_usd: float | None = None
+    cached_tokens: int = 0
 
     @property
     def left(self) -> int:
@@ -48,6 +49,7 @@ class Usage:
     def add(self, reply: Reply) -> None:
         self.input_tokens += reply.input_tokens
         self.output_tokens += reply.output_tokens
+        self.cached_tokens += reply.cached_tokens
         if reply.cost_usd is not None:
             self.cost_usd = (self.cost_usd or 0) + reply.cost_usd
         if self.pool:

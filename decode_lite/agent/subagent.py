@@ -7,7 +7,6 @@ from decode_lite.agent.loop import Agent
 from decode_lite.agent.persona import BUILT_IN, read_persona
 from decode_lite.agent.toolbox import Toolbox
 from decode_lite.agent.transcript import Transcript
-from decode_lite.base.errors import EmptyReply
 from decode_lite.base.events import Event, Finished, FromChild, TextDelta
 from decode_lite.base.messages import Reply
 from decode_lite.base.settings import Limits, Mode
@@ -15,7 +14,6 @@ from decode_lite.models.connection import Connection
 
 MAX_CHILD_REQUESTS = 25
 _LAST_REQUEST = "This is your last request. Call no tool; report what you have found."
-_TRY_AGAIN = "Your report was empty. Report what you found, citing path:line."
 
 
 async def delegate(parent: Agent, number: int, question: str) -> str:
@@ -31,11 +29,7 @@ async def delegate(parent: Agent, number: int, question: str) -> str:
 
     child.transcript.listeners.append(forward)
     try:
-        finished = await child.run(question)
-        if isinstance(child.failure, EmptyReply) and (left := child.usage.left) > 0:
-            child.settings = replace(child.settings, limits=Limits(left))
-            finished = await child.run(_TRY_AGAIN)
-        return _report(finished)
+        return _report(await child.run(question))
     finally:
         await child.model.close()
 

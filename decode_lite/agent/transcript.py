@@ -3,15 +3,8 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
-from decode_lite.base.events import (
-    Compacted,
-    Event,
-    Listener,
-    ModeChanged,
-    PersonaChanged,
-    Stubbed,
-    TextDelta,
-)
+from decode_lite.base import events
+from decode_lite.base.events import Event, Listener, TextDelta
 from decode_lite.base.messages import Message, Result, estimate_tokens, unanswered
 from decode_lite.base.settings import Mode
 from decode_lite.context.summary import compacted
@@ -36,6 +29,7 @@ class Transcript:
         self.history: list[Message] = []
         #: The history as it would be with no stubs, for the summariser.
         self.originals: list[Message] = []
+        self.reminders: dict[int, str] = {}
         self.tokens = 0
         self.in_plan_mode = False
         self.persona: str | None = None
@@ -54,17 +48,24 @@ class Transcript:
             self.events.append(event)
         # Even a log with a damaged line must give a history in which calls and results pair up.
         match event:
-            case ModeChanged(mode):
+            case events.ModeChanged(mode):
                 self.in_plan_mode = mode == Mode.PLAN
-            case PersonaChanged(name):
+            case events.PersonaChanged(name):
                 self.persona = name
-            case Stubbed(stubs):
+            case events.Reminded(text) if self.history:
+                last = len(self.history) - 1
+                self.reminders[last] = f"{self.reminders.get(last, '')}\n{text}".strip()
+            case events.Stubbed(stubs):
                 for index, text in stubs:
                     if index < len(self.history) and isinstance(self.history[index], Result):
                         self.history[index] = replace(self.history[index], text=text)
                 self.tokens = sum(map(estimate_tokens, self.history))
-            case Compacted(cut) if not any(isinstance(m, Result) for m in self.history[cut:][:1]):
-                self.history = compacted(self.history, event)
+            case events.Compacted(cut) if not any(
+                isinstance(m, Result) for m in self.history[cut:][:1]
+            ):
+                before, self.history = len(self.history), compacted(self.history, event)
+                shift = len(self.history) - before
+                self.reminders = {i + shift: t for i, t in self.reminders.items() if i >= cut}
                 self.originals = compacted(self.originals, event)
                 self.tokens = sum(map(estimate_tokens, self.history))
             case Result(call_id):

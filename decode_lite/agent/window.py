@@ -31,6 +31,7 @@ class Window:
         #: The prompt that started this run. No summary replaces it.
         self.task: Prompt | None = None
         self._scale, self._largest_accepted = 1.0, 0
+        self._last, self._truncates = (0, 0), False
         self.forget_tries()
 
     def forget_tries(self) -> None:
@@ -42,11 +43,27 @@ class Window:
         """The share of the window that the next request would take."""
         return (self.fixed_tokens + self.transcript.tokens) / self._tokens(1)
 
+    def reserve(self, text: str, schema_tokens: int) -> None:
+        """Count what travels with every request, apart from the history."""
+        self.fixed_tokens = estimate_tokens(text) + schema_tokens
+
     def calibrate(self, reply: Reply) -> None:
         """Correct our estimate by the provider's count for the request that it just answered."""
         estimate = self.fixed_tokens + self.transcript.tokens
+        self._notice_truncation(estimate, reply.input_tokens)
         self._scale = min(3.0, max(1.0, reply.input_tokens / max(1, estimate)))
         self._largest_accepted = max(self._largest_accepted, int(estimate * self._scale))
+
+    def _notice_truncation(self, estimate: int, counted: int) -> None:
+        """Some servers drop the start of a long request, and only their token count shows it."""
+        (last_estimate, last_counted), self._last = self._last, (estimate, counted)
+        grown = estimate - last_estimate
+        has_stalled = grown > 500 and counted - last_counted < grown / 10
+        if counted >= 1000 and (counted < estimate / 2 or has_stalled) and not self._truncates:
+            self._truncates = True
+            text = f"The server read {counted:,} of about {estimate:,} tokens, so it seems to "
+            text += "truncate requests. Raise its context size, and give that as --context-window."
+            self.transcript.emit(Notice(text))
 
     def overflowed(self) -> None:
         """The provider refused the last request as too long, so assume a smaller window."""

@@ -1,5 +1,10 @@
 """Failures that are expected. Each message names the thing, the cause and the next step."""
 
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from decode_lite.base.messages import Reply
+
 
 class UsageError(Exception):
     """A flag, a setting or a file is wrong. The person can fix it; a command exits with 2."""
@@ -17,7 +22,15 @@ class ContextTooLong(ModelError):
     """The conversation no longer fits in the model's context window."""
 
 
-class EmptyReply(ModelError):
+class UnusableReply(ModelError):
+    """A reply came, and was paid for, but cannot be used. `advice` is for the model's next try."""
+
+    def __init__(self, message: str = "", advice: str = "", reply: "Reply | None" = None) -> None:
+        super().__init__(message)
+        self.advice, self.reply = advice, reply
+
+
+class EmptyReply(UnusableReply):
     """The model answered with neither words nor calls."""
 
 

@@ -77,6 +77,13 @@ class Compacted:
 
 
 @dataclass(frozen=True)
+class Reminded:
+    """The harness added this text for the model, after the latest message."""
+
+    text: str
+
+
+@dataclass(frozen=True)
 class FromChild:
     """An event of the subagent that has question `number`, at `time_s` by the system's clock."""
 
@@ -105,6 +112,7 @@ class Finished:
     cost_usd: float | None = None
     handback: dict[str, str | bool | None] | None = None
     output: str = ""
+    cached_tokens: int = 0
 
 
 Event = (
@@ -118,24 +126,9 @@ Event = (
     | PersonaChanged
     | Stubbed
     | Compacted
+    | Reminded
     | FromChild
     | Notice
     | Finished
 )
 Listener = Callable[[Event], None]
-
-
-def status_line(event: Event) -> str | None:
-    """One line for the person, if the event is about the harness itself."""
-    match event:
-        case Notice(text):
-            return text
-        case ModeChanged(mode):
-            return f"The mode is now {mode}."
-        case PersonaChanged(name):
-            return f"The persona is now {name}."
-        case Stubbed(stubs):
-            return f"Made room by stubbing {len(stubs)} old result{'s' * (len(stubs) != 1)}."
-        case Compacted(cut):
-            return f"Made room by summarising the first {cut} messages."
-    return None

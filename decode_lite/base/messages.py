@@ -34,6 +34,8 @@ class Reply:
     cost_usd: float | None = field(default=None, repr=False, compare=False)
     #: The provider's own record as JSON. Some providers want their signed reasoning back.
     native: Any = field(default=None, repr=False, compare=False)
+    #: How many of the input tokens the provider read from its prompt cache.
+    cached_tokens: int = field(default=0, repr=False, compare=False)
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "calls", tuple(self.calls))
@@ -67,6 +69,8 @@ class Request:
     history: Sequence[Message]
     tools: Sequence[ToolSchema] = ()
     instructions: str = ""
+    #: What the harness adds after the message at each index, such as the requests that are left.
+    reminders: Mapping[int, str] = field(default_factory=dict, repr=False)
 
 
 def unanswered(history: Sequence[Message]) -> list[Call]:

@@ -13,6 +13,9 @@ _PLUGINS = {
     "Practice": "decode_course.practice_model",
     "ContainerWorkspace": "decode_ops.sandboxes.container",
     "ModalWorkspace": "decode_ops.sandboxes.modal",
+    "explain_refusal": "decode_ops.sandboxes.diagnosis",
+    "validated": "decode_ops.learner_parts",
+    "tools_from_files": "decode_ops.tool_files",
     "main": "decode_cli.main",
 }
 

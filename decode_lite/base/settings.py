@@ -69,6 +69,9 @@ class Settings:
     #: What OpenTelemetry is sent: off, spans, or content too.
     otel: str = field(default_factory=lambda: from_env("DECODE_OTEL") or "off")
     home: Path = field(default_factory=decode_home)
+    #: Python files whose public functions are tools, and JSON files that name MCP servers.
+    tool_files: tuple[Path, ...] = ()
+    mcp_files: tuple[Path, ...] = ()
 
     def __post_init__(self) -> None:
         if self.context_window is not None and self.context_window < MIN_WINDOW:

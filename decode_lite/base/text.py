@@ -21,7 +21,6 @@ _MARKS = (  # UTF-32 comes first because its little-endian mark starts with UTF-
 _HEAD_START: dict[str | None, float] = {"cp949": 0.2, "cp1252": 0.2}
 #: What says anything about an encoding: a `coding:` line, and the phrases that are not ASCII.
 _CLUES = re.compile(rb"\A(?:.*\n)?[ \t]*#.*coding[:=].*|(?:\b[A-Za-z]+)?[\x80-\xff][ @-\xff]*")
-_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _LINE_END = re.compile(r"\r\n|\r|\n")
 
 
@@ -63,16 +62,6 @@ def _shared(one: list[str], other: list[str]) -> int:
 def normalise(text: str) -> str:
     """`text` with every line ending in a plain `\\n`."""
     return _LINE_END.sub("\n", text)
-
-
-def printable(text: str) -> str:
-    """`text` with control characters spelled out, so it cannot redraw a terminal or hide words."""
-    return _CONTROL.sub(lambda found: ascii(found[0])[1:-1], text.replace("\r\n", "\n"))
-
-
-def counted(number: int, noun: str) -> str:
-    """Such as "1 task" or "1,200 tasks"."""
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def decode(data: bytes, encoding: str | None = None) -> TextFile:
@@ -126,8 +115,3 @@ def write_atomic(path: Path, data: bytes | str) -> None:
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
-
-
-def numbered(path: Path | None, number: int) -> Path | None:
-    """One of a series of files: run-2.jsonl for run.jsonl. No path stays no path."""
-    return path and path.parent / f"{path.stem}-{number}{path.suffix}"

@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import AsyncGenerator, Awaitable, Callable
 from contextlib import AsyncExitStack, aclosing, suppress
 from dataclasses import replace
+from typing import Any
 
 from pydantic_ai import messages as ai
 from pydantic_ai.direct import model_request_stream
@@ -11,9 +12,19 @@ from pydantic_ai.exceptions import AgentRunError
 from pydantic_ai.models import Model, ModelRequestParameters
 from pydantic_ai.tools import ToolDefinition
 
+from decode_lite.base.errors import UnusableReply
 from decode_lite.base.events import Listener, Notice, TextDelta
 from decode_lite.base.messages import Reply, Request
-from decode_lite.models.failures import OWN_SERVER, check_whole, explain, retirement, retry_delay_s
+from decode_lite.models.failures import (
+    OWN_SERVER,
+    check_no_written_call,
+    check_whole,
+    explain,
+    retirement,
+    retry_delay_s,
+)
+from decode_lite.models.keyless import KeylessModel
+from decode_lite.models.roles import alternating, with_reminders
 from decode_lite.models.translate import Translator, tidied, to_native, to_reply, well_formed
 
 Sleep = Callable[[float], Awaitable[object]]
@@ -42,28 +53,38 @@ class Connection:
         async with aclosing(self._retrying(request)) as pieces:
             while not isinstance(piece := await anext(pieces), ai.ModelResponse):
                 emit(piece)
-        check_whole(piece, self.model)
         response = tidied(piece, taken=self._translate.tool_names)
-        return replace(
+        reply = replace(
             to_reply(response),
             input_tokens=response.usage.input_tokens,
             output_tokens=response.usage.output_tokens,
             cost_usd=_cost_usd(response) if self._hosted else None,
             native=to_native(response, self._id),
+            cached_tokens=response.usage.cache_read_tokens,
         )
+        try:
+            check_whole(response, self.model)
+            check_no_written_call(reply, request.tools, self.model)
+        except UnusableReply as error:
+            error.reply = reply
+            raise
+        return reply
 
     async def _retrying(
         self, request: Request
     ) -> AsyncGenerator[TextDelta | Notice | ai.ModelResponse]:
         """The text as it arrives, a notice for each retry, and last the whole response."""
-        messages, parameters = self._translate(request.history), _parameters(request)
+        history = with_reminders(request)
+        if not isinstance(self.model, KeylessModel):
+            history = alternating(history, bridge=self.model.system != "anthropic")
+        messages, parameters = self._translate(history), _parameters(request)
         retries, has_spoken = 0, False
         while True:
             try:
                 async with model_request_stream(
                     self.model,
                     messages,
-                    model_settings={"cache": True} if self._hosted else None,
+                    model_settings=self._settings(),
                     model_request_parameters=parameters,
                 ) as stream:
                     async for event in stream:
@@ -82,6 +103,14 @@ class Connection:
             yield Notice(f"{cause}. Retry {retries} in {delay_s:g} s.")
             await self.sleep(delay_s)
         yield stream.get()
+
+    def _settings(self) -> Any:
+        settings: dict[str, Any] = {"cache": True} if self._hosted else {}
+        if self.model.profile.get("anthropic_binds_thinking_blocks"):
+            # A stub or a summary changes what earlier reasoning was signed over.
+            binding = {"prefix_mismatch_behavior": "drop_block"}
+            settings["anthropic_thinking"] = {"type": "adaptive", "block_binding": binding}
+        return settings or None
 
     async def close(self) -> None:
         """Release the provider's HTTP client."""
@@ -112,7 +141,7 @@ def _text_in(event: ai.ModelResponseStreamEvent) -> str:
 
 def _cost_usd(response: ai.ModelResponse) -> float | None:
     """What the provider says it charged, else the price in the installed list, else None."""
-    if (charged := (response.provider_details or {}).get("cost")) is not None:
+    if (charged := response.usage.cost) is not None:
         return float(charged)
     with suppress(LookupError, ValueError):
         return float(response.cost().total_price)

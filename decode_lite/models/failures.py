@@ -1,14 +1,15 @@
 """What went wrong with a request, in one line, and whether to try again."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 
 from pydantic_ai import exceptions as ai
 from pydantic_ai.messages import ModelResponse
 from pydantic_ai.models import Model
 from pydantic_ai.profiles import ModelDeprecation
 
-from decode_lite.base.errors import ContextTooLong, EmptyReply, ModelError
+from decode_lite.base.errors import ContextTooLong, EmptyReply, ModelError, UnusableReply
+from decode_lite.base.messages import Reply, ToolSchema
 
 #: The provider's name for a model behind `--base-url`.
 OWN_SERVER = "own-server"
@@ -19,6 +20,17 @@ MAX_DETAIL_CHARS = 240
 _TOO_LONG = "has no room for this conversation", "Start a new session, or use a larger context."
 # pydantic-ai knows the hosted providers' wording. These are llama.cpp's and its relatives'.
 _OVERFLOW = re.compile(r"exceed.*context.(size|length|window)|context (size|length).*exceed", re.I)
+_OVER_BUDGET = re.compile(
+    r"(?i)budget[ _](has been |is )?(exceeded|exhausted)|exceeded.?budget|spend(ing)? limit"
+)
+_WRITTEN_CALL = r"""
+    (?: <tool_call> | <\|python_tag\|> | \[TOOL_CALLS\] | <function[= ] | <invoke[ ] )
+        [\s\S]{0,200}? \b NAME \b
+  | (?: ```\w* | \A | \n ) [\s\[]{0,20} \{ [^`]{0,200}? "(?:name|tool|function)": \s* "NAME",
+        \s* "(?:arguments|args|parameters|input)"
+  | ```\w* \s* \{ \s* "arguments": [^`]{0,2000}? "name": \s* "NAME"
+  | ```\w* \s* NAME \( \s* \w+ \s* =
+"""
 
 
 def retry_delay_s(error: Exception, retries: int) -> float | None:
@@ -28,6 +40,8 @@ def retry_delay_s(error: Exception, retries: int) -> float | None:
     if not isinstance(error, ai.ModelAPIError) or retries == len(BACKOFF_S):
         return None
     if isinstance(error, ai.ModelQuotaExceededError) or _overflowed(error) or not _is_busy(error):
+        return None
+    if _is_over_budget(error):
         return None
     return min(max(error.retry_after or 0, BACKOFF_S[retries]), MAX_WAIT_S)
 
@@ -48,8 +62,15 @@ def check_whole(response: ModelResponse, model: Model) -> None:
     if reason == "model_context_window_exceeded":
         raise ContextTooLong(f"{name} {_TOO_LONG[0]}. {_TOO_LONG[1]}")
     if response.finish_reason == "length":
-        raise ModelError(
-            f"{name} was cut off by its token limit. Ask for less, or use a larger context."
+        raise UnusableReply(
+            f"{name} was cut off by its token limit. Ask for less, or use a larger context.",
+            "Your last reply was too long, so it was cut off and nothing in it ran. "
+            "Write far less: take one small step.",
+        )
+    if str(reason).startswith(("MALFORMED", "UNEXPECTED_TOOL_CALL")):  # Gemini's words.
+        raise UnusableReply(
+            f"{name} made a malformed tool call ({reason}). Try again, or try another model.",
+            "Your last tool call was malformed, so it did not run. Make it again.",
         )
     if response.finish_reason in ("content_filter", "error"):
         why = one_line(reason or response.finish_reason)
@@ -57,7 +78,23 @@ def check_whole(response: ModelResponse, model: Model) -> None:
     if model.provider and not (response.finish_reason or reason):
         raise ModelError(f"{name} broke off its answer. Try again with --resume.")
     if not (response.text or "").strip() and not response.tool_calls:
-        raise EmptyReply(f"{name} gave an empty answer. Try again, or try another model.")
+        raise EmptyReply(
+            f"{name} gave an empty answer. Try again, or try another model.",
+            "Your last reply was empty. Call a tool, or give your final answer.",
+        )
+
+
+def check_no_written_call(reply: Reply, tools: Sequence[ToolSchema], model: Model) -> None:
+    """Raise if a reply that would end the run holds a tool call that is written as text."""
+    names = "|".join(re.escape(tool.name) for tool in tools)
+    pattern = _WRITTEN_CALL.replace("NAME", f"(?:{names})")
+    if tools and not reply.calls and (found := re.search(pattern, reply.text, re.VERBOSE)):
+        raise UnusableReply(
+            f"{_named(model)} wrote a tool call as text, so nothing ran. "
+            "Check that the server's chat template supports tools, or try another model.",
+            f"You wrote a tool call as text, so it did not run: {reply.text[found.start() :][:300]}"
+            "\nMake it as a real tool call.",
+        )
 
 
 def retirement(name: str, deprecation: ModelDeprecation) -> str:
@@ -69,6 +106,8 @@ def retirement(name: str, deprecation: ModelDeprecation) -> str:
 
 def _diagnose(error: Exception) -> tuple[str, str]:
     status = getattr(error, "status_code", None)
+    if _is_over_budget(error):
+        return "has exceeded its budget", "Ask whoever runs the gateway or account to raise it."
     if _overflowed(error):
         return _TOO_LONG
     if isinstance(error, ai.ModelQuotaExceededError) or status == 402:
@@ -92,6 +131,10 @@ def _is_busy(error: Exception) -> bool:
     status = getattr(error, "status_code", 0)
     kinds = ai.ModelRateLimitError | ai.ModelUnavailableError | ai.ModelServerError
     return status == 429 or status >= 500 or isinstance(error, kinds)
+
+
+def _is_over_budget(error: Exception) -> bool:
+    return bool(_OVER_BUDGET.search(str(getattr(error, "body", ""))))
 
 
 def _overflowed(error: Exception) -> bool:

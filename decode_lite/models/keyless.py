@@ -18,6 +18,7 @@ from pydantic_ai.usage import RequestUsage
 
 from decode_lite.base.errors import ModelError
 from decode_lite.base.messages import Call, Reply, Request, ToolSchema, estimate_tokens
+from decode_lite.models.roles import split_reminders
 from decode_lite.models.translate import from_pydantic, to_response
 
 Policy = Callable[[Request], Reply | Awaitable[Reply]]
@@ -51,6 +52,7 @@ class KeylessModel(Model):
         self._calls = max(self._calls, earlier)
         reply = replace(reply, calls=[self._numbered(call) for call in reply.calls])
         sent = [request.instructions, *map(str, request.tools), *request.history]
+        sent += request.reminders.values()
         usage = RequestUsage(
             input_tokens=sum(map(estimate_tokens, sent)),
             output_tokens=estimate_tokens(reply),
@@ -81,7 +83,7 @@ def _to_request(messages: list[ModelMessage], parameters: ModelRequestParameters
         for tool in parameters.function_tools
     ]
     instructions = "\n\n".join(part.content for part in parameters.instruction_parts or ())
-    return Request(from_pydantic(messages), tools, instructions)
+    return split_reminders(Request(from_pydantic(messages), tools, instructions))
 
 
 def scripted(*replies: Reply | Call | str) -> KeylessModel:

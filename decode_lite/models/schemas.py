@@ -12,8 +12,8 @@ class Signature:
     """One tool's schema, and the check that arguments fit it."""
 
     def __init__(self, function: Callable[..., Any]) -> None:
-        tool = Tool(function, takes_ctx=False, docstring_format="google")
-        self._validator = tool.function_schema.validator
+        tool = Tool(function, takes_ctx=False)
+        self._validator, self.call = tool.function_schema.validator, tool.function_schema.call
         self.schema = ToolSchema(
             tool.name, tool.description or "", tool.tool_def.parameters_json_schema
         )

@@ -13,6 +13,10 @@ _READ_ONLY = {
 }
 
 
+class ReadOnlyCall(Call):
+    """A call to a tool whose author declared it read-only. Only the gate makes one."""
+
+
 class Decision(StrEnum):
     """The three things that the gate can say."""
 
@@ -36,7 +40,7 @@ def decide(call: Call, rules: Rules, mode: Mode) -> Decision:
 
 def is_read_only(call: Call) -> bool:
     """Whether the call changes no file, runs no command and sends nothing out."""
-    return call.name in _READ_ONLY
+    return call.name in _READ_ONLY or isinstance(call, ReadOnlyCall)
 
 
 def is_edit(call: Call) -> bool:

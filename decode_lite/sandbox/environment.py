@@ -16,7 +16,9 @@ _HARMLESS = (
 #: Set for every command, in every back end.
 SHELL_DEFAULTS = {
     "TERM": "dumb",
-    "PAGER": "cat",
+    # Nobody can answer a pager or an editor. Git's own variables outrank its settings.
+    **dict.fromkeys(("PAGER", "GIT_PAGER", "MANPAGER"), "cat"),
+    **dict.fromkeys(("EDITOR", "VISUAL", "GIT_EDITOR", "GIT_SEQUENCE_EDITOR"), "true"),
     "GIT_TERMINAL_PROMPT": "0",
     "PYTHONUTF8": "1",
     # Python reuses bytecode when a file's size and second match, which hides a quick small edit.

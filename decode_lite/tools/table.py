@@ -34,5 +34,7 @@ def preview(ctx: Context, call: Call) -> str:
             return str(files.plan_write(ctx, **call.args))
         case "edit":
             return str(files.plan_edit(ctx, **call.args))
-        case _:
+        case "bash" | "web_fetch":
             return str(call.args.get("command") or call.args.get("url") or call.args)
+        case _:
+            return str(call.args)

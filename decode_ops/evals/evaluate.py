@@ -12,12 +12,12 @@ from pathlib import Path
 from decode_lite.base.errors import PartError, UsageError
 from decode_lite.base.parts import Function
 from decode_lite.base.settings import Settings
-from decode_lite.base.text import numbered
 from decode_ops.evals.report import write_trial_page
 from decode_ops.evals.results import Json, Trial, load_results, save_trial
 from decode_ops.evals.task import Files, Task, digest
 from decode_ops.evals.trial import AgentName, run_trial, seeded
 from decode_ops.jobs import JobFailed, run_jobs
+from decode_ops.wording import numbered
 
 #: These outcomes say nothing about the agent, so their trials are run again.
 _TRIED_AGAIN = ("model_error", "unsupported", "crashed")

@@ -7,8 +7,9 @@ from pathlib import Path
 
 import jinja2
 
-from decode_lite.base.text import counted, printable, write_atomic
+from decode_lite.base.text import write_atomic
 from decode_ops.evals.results import Json, Trial
+from decode_ops.wording import counted, printable
 
 PRACTICE = "The practice model is a program. These numbers describe it, not language models."
 

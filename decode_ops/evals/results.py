@@ -41,6 +41,7 @@ class Trial:
     output: str = field(default="", repr=False)
     session: str = field(default="", repr=False)
     verifier_output: str = field(default="", repr=False)
+    cached_tokens: int = 0
 
     @property
     def passed(self) -> bool:
@@ -93,7 +94,7 @@ def summarise(trials: Sequence[Trial]) -> Json:
         "pass_hat_k": by_k(pass_hat_k),
         **{
             name: round(sum(getattr(trial, name) for trial in trials), 3)
-            for name in ("requests", "input_tokens", "output_tokens", "seconds")
+            for name in ("requests", "input_tokens", "cached_tokens", "output_tokens", "seconds")
         },
         "cost_usd": None if None in costs else sum(filter(None, costs)),
     }

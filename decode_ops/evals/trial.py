@@ -97,8 +97,8 @@ async def _our_agent(
     trial: Trial, stage: Stage, settings: Settings, options: dict[str, Any]
 ) -> Trial:
     # These import pydantic-ai, which the oracle does not need.
-    from decode_lite.agent.parts import validated
     from decode_ops.headless.job import is_stopping, run_job
+    from decode_ops.learner_parts import validated
 
     parts = Parts(options.get("parts", ()))
     workspace, instruction = stage.for_agent(validated(parts))

@@ -9,10 +9,11 @@ from tempfile import mkdtemp
 
 from decode_lite.base.errors import UsageError
 from decode_lite.base.settings import LATEST, Settings
-from decode_lite.sessions import clone_folder, find_session, list_sessions, session_dir
+from decode_lite.sessions import find_session, session_dir
 from decode_ops.git import GitError
 from decode_ops.headless.handback import Clone, source_of
 from decode_ops.headless.locks import locking
+from decode_ops.session_list import clone_folder, list_sessions
 
 
 @asynccontextmanager

@@ -55,7 +55,8 @@ async def check_ready(settings: Settings, **options: Any) -> None:
     """Raise now any `UsageError` that the first run would raise. No model request is sent."""
     async with clone_for(settings) as (clone, settings):
         try:
-            await build_agent(settings, **options).close()
+            async with build_agent(settings, **options):
+                pass
         finally:
             if clone and not settings.resume:
                 shutil.rmtree(clone.folder, ignore_errors=True)

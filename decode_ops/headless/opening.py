@@ -14,13 +14,13 @@ from decode_lite.agent.loop import Agent
 from decode_lite.base.events import Finished, Notice
 from decode_lite.base.messages import Prompt
 from decode_lite.base.settings import Settings
-from decode_lite.base.text import printable
 from decode_ops.headless.clones import clone_for
 from decode_ops.headless.handback import Clone, Handback
 from decode_ops.headless.telemetry import tracing
 from decode_ops.replay.recorder import checked_target
 from decode_ops.replay.recorder import record as recording_to
 from decode_ops.traces.briefing import adviser
+from decode_ops.wording import printable
 
 
 @dataclass
@@ -81,6 +81,7 @@ async def open_agent(
                 shutil.rmtree(new_clone.folder, ignore_errors=True)
             raise
         try:
+            await agent.open()
             trace(agent)
             if record:
                 # It ends after the hand-back, so it holds that and is never part of it.

@@ -15,7 +15,7 @@ from decode_lite.agent.loop import Agent
 from decode_lite.base.errors import UsageError
 from decode_lite.base.events import Calling, Event, Finished, FromChild, Refused, Requested
 from decode_lite.base.messages import Call, Prompt, Reply, Result
-from decode_lite.base.text import printable
+from decode_ops.wording import printable
 
 if TYPE_CHECKING:
     from opentelemetry.sdk.trace import TracerProvider

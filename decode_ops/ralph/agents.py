@@ -12,9 +12,9 @@ from typing import Any
 from decode_lite.base.errors import UsageError
 from decode_lite.base.process import run_process
 from decode_lite.base.settings import Settings
-from decode_lite.base.text import numbered
 from decode_lite.permissions.commands import split_commands
 from decode_lite.sandbox.protocol import Workspace
+from decode_ops.wording import numbered
 
 DEFAULT_TIMEOUT_S = 1800
 #: Each reads its prompt from stdin, and may edit files without asking.

@@ -10,9 +10,10 @@ from pathlib import Path
 from typing import Any
 
 from decode_lite.base.errors import UsageError
-from decode_lite.base.text import NotTextError, decode, normalise, printable, write_atomic
+from decode_lite.base.text import NotTextError, decode, normalise, write_atomic
 from decode_ops.ralph.backpressure import Iteration
 from decode_ops.ralph.checkpoints import remove
+from decode_ops.wording import printable
 
 AGENTS, PLAN, LOG, RECORDS = NAMES = ("AGENTS.md", "fix_plan.md", "harness.log", "harness.jsonl")
 VERSION = 1

@@ -10,6 +10,7 @@ from typing import Any, Literal
 
 from pydantic import TypeAdapter
 
+from decode_lite.base.errors import UnusableReply
 from decode_lite.base.events import Event, FromChild
 from decode_lite.base.messages import Message, Reply, Request, ToolSchema
 from decode_lite.base.records import from_record, to_record
@@ -108,6 +109,14 @@ class Received:
     number: int
     reply: Reply | None = None
     error: tuple[str, str] | None = None
+    #: With an error: a reply that came but could not be used, and what the model was told of it.
+    dropped: Reply | None = None
+    advice: str = ""
+
+    @classmethod
+    def failure(cls, number: int, error: Exception) -> "Received":
+        more = (error.reply, error.advice) if isinstance(error, UnusableReply) else (None, "")
+        return cls(number, None, (type(error).__name__, str(error)), *more)
 
 
 @dataclass(frozen=True)
@@ -150,6 +159,8 @@ class Codec:
         record: Record = {"kept": kept, "added": list(map(to_record, new.history[kept:]))}
         if not old or old.instructions != new.instructions:
             record["instructions"] = new.instructions
+        if new.reminders != (old.reminders if old else {}):
+            record["reminders"] = list(map(list, new.reminders.items()))
         if not old or old.tools != new.tools:
             record["tools"] = list(map(asdict, new.tools))
         return record
@@ -159,7 +170,8 @@ class Codec:
         added = [m for m in map(_event, record["added"]) if isinstance(m, Message)]
         tools = _checked(list[ToolSchema], record["tools"]) if "tools" in record else old.tools
         told = _checked(str, record.get("instructions", old.instructions))
-        new = Request([*old.history[: record["kept"]], *added], tools, told)
+        reminders = _checked(dict[int, str], dict(record.get("reminders", old.reminders)))
+        new = Request([*old.history[: record["kept"]], *added], tools, told, reminders)
         self._last[sent.child, sent.is_summary] = new
         return replace(sent, request=new)
 

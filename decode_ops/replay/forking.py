@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from decode_lite.base.errors import UsageError
-from decode_lite.base.events import Listener, Requested
+from decode_lite.base.events import Listener, Reminded, Requested
 from decode_lite.base.home import decode_home
 from decode_lite.base.messages import Prompt
 from decode_lite.permissions.store import load_rules
@@ -73,7 +73,9 @@ def _cut(recording: Recording, at: int, *, is_prompted: bool) -> int:
         own = [str(s.number) for s in recording.steps if not s.child and s.number < at][-1:]
         raise UsageError(f"Request {at} is a subagent's. Fork at its parent's, {''.join(own)}.")
     before = recording.entries[: step.index]
-    marks = [(i, e) for i, e in enumerate(before) if not isinstance(e, Files | Requested)][-2:]
+    marks = [
+        (i, e) for i, e in enumerate(before) if not isinstance(e, Files | Requested | Reminded)
+    ][-2:]
     match marks:
         case [(index, Turn()), (_, Prompt())] if is_prompted:
             return index

@@ -4,7 +4,7 @@ import os
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import IO
 
@@ -105,12 +105,12 @@ class Recorder(Relay):
         if not agent.child:
             self._look()
         self.requests = number = self.requests + 1
-        frozen = Request(list(request.history), request.tools, request.instructions)
+        frozen = replace(request, history=list(request.history))
         self.write(Sent(number, agent.child, request.history is not agent.history, frozen))
         try:
             reply = await super().ask(agent, request, emit)
         except Exception as error:
-            self.write(Received(number, error=(type(error).__name__, str(error))))
+            self.write(Received.failure(number, error))
             raise
         self.write(Received(number, reply))
         return reply

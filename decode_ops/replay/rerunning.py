@@ -12,7 +12,8 @@ from itertools import zip_longest
 from typing import Any, NoReturn, cast
 
 from decode_lite.agent.loop import Agent, Relay
-from decode_lite.base.errors import ContextTooLong, EmptyReply, ModelError
+from decode_lite.agent.reminders import ALONE, PLANNING
+from decode_lite.base.errors import ContextTooLong, ModelError, UnusableReply
 from decode_lite.base.events import Calling, Finished, Listener, ModeChanged, PersonaChanged
 from decode_lite.base.messages import Call, Prompt, Reply, Request, Result
 from decode_lite.base.person import Approval
@@ -37,7 +38,6 @@ from decode_ops.replay.recording import Recording, by_agent, files_after
 from decode_ops.replay.snapshots import Snapshotter, changes
 from decode_ops.replay.staging import path_rewriter, scratch_folder, settings_for, staged
 
-_ERRORS = {kind.__name__: kind for kind in (ContextTooLong, EmptyReply)}
 _NOT_FETCHED = "[the page as it was recorded]"
 
 
@@ -122,7 +122,9 @@ class _Player(Relay):
         if (received := self.replies.get(sent.number)) and received.reply:
             return received.reply
         kind, message = (received and received.error) or ("", "No reply was recorded.")
-        raise _ERRORS.get(kind, ModelError)(message)
+        if received and kind in ("EmptyReply", "UnusableReply"):
+            raise UnusableReply(message, received.advice, received.dropped)
+        raise (ContextTooLong if kind == "ContextTooLong" else ModelError)(message)
 
     async def run(self, agent: Agent, call: Call) -> Result:
         self._next(agent.child, Calling, _describe(Calling(call)))
@@ -167,15 +169,21 @@ class _Player(Relay):
         return queue.popleft()
 
     def _check_request(self, sent: Sent, now: Request) -> None:
-        told = [request.instructions for request in (sent.request, now)]
-        if sent.child:  # What is left of a shared budget depends on who was quicker.
-            told = [re.sub(r"up to \d+ requests", "", text) for text in told]
-        self._expect("the instructions", *told)
+        self._expect("the instructions", self._without_reminders(sent.request), now.instructions)
         offered = ([asdict(tool) for tool in request.tools] for request in (sent.request, now))
         self._expect("the tools", *(json.dumps(tools, indent=1) for tools in offered))
         for pair in zip_longest(sent.request.history, now.history):
             if pair[0] != pair[1]:
                 self._expect("the history", *(in_words(m) if m else "nothing" for m in pair))
+
+    def _without_reminders(self, request: Request) -> str:
+        """The instructions, less what a recording with no reminders has at their end instead."""
+        text, count = re.subn(
+            r"\n\nThis run may use up to \d+ requests\.\Z", "", request.instructions
+        )
+        for fact in reversed([*self.turn.advice, ALONE, PLANNING]) if count else ():
+            text = text.removesuffix(f"\n\n{fact.strip()}")
+        return text
 
     def _check_files(self) -> None:
         before, self.seen = self.seen, self.snapshotter.take()

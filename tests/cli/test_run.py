@@ -11,8 +11,8 @@ from decode_cli.main import main
 from decode_lite import Call, Settings
 from decode_lite.agent import build
 from decode_lite.models.keyless import scripted
-from decode_lite.sessions import list_sessions
 from decode_ops.headless.opening import open_agent
+from decode_ops.session_list import list_sessions
 from tests.lite.agent.driving import agent_in, assert_paired, bash, has_ended, pid_in, results_of
 from tests.ops.headless.repositories import branches, committed, files_on, plain_git
 from tests.warm_start import Captured

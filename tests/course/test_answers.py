@@ -12,7 +12,7 @@ import pytest
 from decode_course.checks.answers import Answers
 from decode_course.checks.verdict import cases_for, examine
 from decode_course.exercises import UNITS, find
-from decode_lite.agent.parts import PARTS
+from decode_ops.learner_parts import PARTS
 from tests.sampling import sampled
 
 # A lab whose answer is a folder has submissions of its own, in `lab04/`.

@@ -10,9 +10,9 @@ import pytest
 
 from decode_cli.options import parts_from
 from decode_course.install import install
-from decode_lite.agent.parts import PARTS
 from decode_lite.base.errors import UsageError
 from decode_ops.evals.task import BENCHMARK, find_tasks
+from decode_ops.learner_parts import PARTS
 
 ROOT = Path(__file__).parents[2]
 

@@ -6,7 +6,8 @@ import pytest
 from decode_lite import Call, Prompt, Reply, Result
 from decode_lite.agent.transcript import Transcript
 from decode_lite.base.errors import UsageError
-from decode_lite.sessions import Session, list_sessions, read_events, session_dir
+from decode_lite.sessions import Session, read_events, session_dir
+from decode_ops.session_list import list_sessions
 from tests.lite.agent.driving import agent_in, assert_paired
 
 pytestmark = pytest.mark.anyio

@@ -210,9 +210,8 @@ def solve(folder):
 
 
 def course():
-    from decode_lite.course.exercises.lab04.workbench import real_run, start_submission
-
     from decode_lite.agent.parts import PARTS
+    from decode_lite.course.exercises.lab04.workbench import real_run, start_submission
 
     write("said/answers.json", json.dumps(solve("course")))
     write("said/parts.json", json.dumps(list(PARTS)))

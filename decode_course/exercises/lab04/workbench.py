@@ -18,7 +18,8 @@ from decode_course.exercises.lab04.stage import (
 from decode_course.exercises.lab04.submission import FILES, RESULTS, files_in, read
 from decode_course.scratch import scratch_root
 from decode_lite.base.errors import UsageError
-from decode_lite.base.text import printable, read_text, write_atomic
+from decode_lite.base.text import read_text, write_atomic
+from decode_ops.wording import printable
 
 PLACEHOLDER = "my-student-id"
 RUN_TIMEOUT_S = 180

@@ -13,7 +13,8 @@ from decode_course.grading.reports.sheets import write_sheet
 from decode_course.grading.reports.similarity import Similarity, starter_texts
 from decode_course.grading.reports.summary import Row, Summary
 from decode_course.grading.reports.written import MarkingSheet
-from decode_lite.base.text import counted, printable, write_atomic
+from decode_lite.base.text import write_atomic
+from decode_ops.wording import counted, printable
 
 
 class Reports(NamedTuple):

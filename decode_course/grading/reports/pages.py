@@ -8,7 +8,8 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from decode_course.grading.reports.sheets import figure
 from decode_course.notebook_files import digest
-from decode_lite.base.text import counted, printable, write_atomic
+from decode_lite.base.text import write_atomic
+from decode_ops.wording import counted, printable
 
 _PLAIN = re.compile(r"(?!(con|prn|aux|nul|com\d|lpt\d)\Z)[a-z0-9][a-z0-9_-]{0,59}")
 

@@ -7,7 +7,8 @@ import unicodedata
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from decode_lite.base.text import printable, write_atomic
+from decode_lite.base.text import write_atomic
+from decode_ops.wording import printable
 
 # A lone dash is harmless, and is how Moodle writes "no date".
 _FORMULA = re.compile(r"(?!-\Z)(?:[\t\r\n]|\s*[=+\-@＝＋－＠])")

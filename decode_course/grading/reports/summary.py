@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from decode_course.grading.records import Grade, Mark, Student
 from decode_course.grading.reports.sheets import figure
-from decode_lite.base.text import counted
+from decode_ops.wording import counted
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@ import signal
 
 import pytest
 
-from decode_lite.sessions import list_sessions
+from decode_ops.session_list import list_sessions
 from tests.lite.agent.driving import set_rules
 from tests.ops.headless.repositories import branches, committed, files_on, plain_git
 

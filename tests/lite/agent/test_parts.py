@@ -5,11 +5,11 @@ from pathlib import Path
 import pytest
 
 from decode_lite import Limits, Mode, Reply, Result, Settings, build_agent
-from decode_lite.agent.parts import PARTS
 from decode_lite.base.errors import PartError, UsageError
 from decode_lite.base.events import Finished
 from decode_lite.models.keyless import KeylessModel
 from decode_lite.sandbox.choose import available_sandbox
+from decode_ops.learner_parts import PARTS
 from tests.lite.agent.driving import agent_in, assert_paired, bash, call, results, set_rules
 from tests.sampling import sampled
 

@@ -3,7 +3,8 @@ import random
 
 import pytest
 
-from decode_lite.base.text import NotTextError, decode, printable, write_atomic
+from decode_lite.base.text import NotTextError, decode, write_atomic
+from decode_ops.wording import printable
 
 
 @pytest.mark.parametrize(

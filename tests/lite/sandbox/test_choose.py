@@ -14,8 +14,8 @@ from decode_course.notebook_agents import course_agent, practice
 from decode_course.scratch import fresh_copy
 from decode_lite import Mode
 from decode_lite.base.errors import UsageError
-from decode_lite.sandbox.bubblewrap import explain_refusal
 from decode_lite.sandbox.choose import available_sandbox, open_workspace
+from decode_ops.sandboxes.diagnosis import explain_refusal
 
 needs_bubblewrap = pytest.mark.skipif(
     available_sandbox() != "bubblewrap", reason="bubblewrap does not start"

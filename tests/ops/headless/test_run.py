@@ -1,8 +1,8 @@
 import pytest
 
 from decode_lite import Limits
-from decode_lite.sessions import list_sessions
 from decode_ops.headless.run import run_task
+from decode_ops.session_list import list_sessions
 from tests.lite.agent.driving import agent_in, bash
 
 pytestmark = pytest.mark.anyio

@@ -143,6 +143,7 @@ def check_parts(parts: Parts) -> None:
 
 def validated(parts: Parts) -> Parts:
     """The same parts, made to raise `PartError` when one crashes or returns nonsense."""
+    check_parts(parts)
     return Parts({name: _validated(name, theirs) for name, theirs in parts.theirs.items()})
 
 

@@ -1,0 +1,61 @@
+"""Second chances for a model that is getting nowhere, and when they run out."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from decode_lite.agent.transcript import Transcript
+from decode_lite.base.errors import ModelError, UnusableReply
+from decode_lite.base.events import Notice, Reminded
+from decode_lite.base.messages import Call
+from decode_lite.permissions import is_edit, is_read_only
+
+MAX_MALFORMED_REPLIES = 3
+MAX_REREADS = 3
+_REREADING = (
+    "You are reading again what was removed to save room. It will not all fit at once, so read "
+    "less at a time, and write down what you find in your replies."
+)
+
+
+class Retries:
+    """Counts one run's failures. Each method raises `ModelError` when there were too many."""
+
+    def __init__(self, transcript: Transcript) -> None:
+        self.transcript, self._failures = transcript, 0
+        self._reads: Counter[str] = Counter()
+
+    def after_unusable(self, error: UnusableReply) -> None:
+        """Tell the person and the model why a reply was dropped."""
+        self._failures += 1
+        if self._failures >= MAX_MALFORMED_REPLIES or not error.advice:
+            raise error
+        self.transcript.emit(Notice(f"{str(error).rpartition('. ')[0]}. It is asked again."))
+        self.transcript.emit(Reminded(error.advice))
+
+    def after_calls(self, calls: Sequence[Call], errors: Sequence[str | None]) -> None:
+        """`errors` says what was wrong with the arguments of each call in a reply."""
+        self._failures = self._failures + 1 if errors and all(errors) else 0
+        if self._failures >= MAX_MALFORMED_REPLIES:
+            raise ModelError(
+                f"The model sent malformed tool arguments {self._failures} times running, so try "
+                f"another model. It was last told: {errors[-1]}"
+            )
+        history = self.transcript.history
+        earlier = history[: len(history) - len(calls)]
+        for call, result in zip(calls, history[len(earlier) :], strict=True):
+            if is_edit(call):
+                self._reads.clear()
+            elif is_read_only(call) and all(old.text != result.text for old in earlier):
+                self._count_read(result.text)
+
+    def _count_read(self, text: str) -> None:
+        """Notice a cycle in which compaction removes a result, and the model fetches it again."""
+        self._reads[text] += 1
+        if (rereads := self._reads[text] - 1) == MAX_REREADS:
+            raise ModelError(
+                "The model keeps reading again what compaction removes: the job does not fit the "
+                "context window. Give a larger --context-window, or a smaller task."
+            )
+        if rereads == MAX_REREADS - 1 and _REREADING not in str(self.transcript.reminders):
+            self.transcript.emit(Notice("The model is reading again what compaction removed."))
+            self.transcript.emit(Reminded(_REREADING))
