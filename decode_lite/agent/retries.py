@@ -42,11 +42,14 @@ class Retries:
             )
         history = self.transcript.history
         earlier = history[: len(history) - len(calls)]
+        lost = set[str]()
         for call, result in zip(calls, history[len(earlier) :], strict=True):
             if is_edit(call):
                 self._reads.clear()
             elif is_read_only(call) and all(old.text != result.text for old in earlier):
-                self._count_read(result.text)
+                lost.add(f"{call.name}{call.args}{result.text}")
+        for read in lost:
+            self._count_read(read)
 
     def _count_read(self, text: str) -> None:
         """Notice a cycle in which compaction removes a result, and the model fetches it again."""
