@@ -54,7 +54,8 @@ def read_persona(path: Path) -> Persona:
         fields, prompt = split_front_matter(read_text(path))
         # A misspelt `tools` must not quietly give the persona every tool.
         if unknown := set(fields) - {"name", "description", "tools", "without", "base_prompt"}:
-            raise ValueError(f"{min(unknown)!r} is not description, tools, without or base_prompt")
+            known = "description, tools, without and base_prompt"
+            raise ValueError(f"{min(unknown)!r} is not one of {known}")
         tools, without = _names(fields.get("tools", "*")), _names(fields.get("without", []))
     except (OSError, ValueError) as error:
         raise UsageError(f"The persona {path} cannot be used: {error}. Correct it.") from None

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from decode_lite.agent.transcript import Transcript
 from decode_lite.base.errors import ModelError, UnusableReply
 from decode_lite.base.events import Notice, Reminded
-from decode_lite.base.messages import Call
+from decode_lite.base.messages import Call, Reply, Result
 from decode_lite.permissions import is_edit, is_read_only
 
 MAX_MALFORMED_REPLIES = 3
@@ -40,21 +40,24 @@ class Retries:
                 f"The model sent malformed tool arguments {self._failures} times running, so try "
                 f"another model. It was last told: {errors[-1]}"
             )
-        history = self.transcript.history
-        earlier = history[: len(history) - len(calls)]
-        lost = set[str]()
-        for call, result in zip(calls, history[len(earlier) :], strict=True):
+        history, originals = self.transcript.history, self.transcript.originals
+        start, lost = len(history) - len(calls), set[str]()
+        pairs = zip(history[:start], originals, strict=False)
+        whole = {now.call_id for now, was in pairs if now is was and isinstance(now, Result)}
+        made = (call for old in history[:start] if isinstance(old, Reply) for call in old.calls)
+        visible = [(call.name, call.args) for call in made if call.id in whole]
+        for call, result in zip(calls, history[start:], strict=True):
             if is_edit(call):
                 self._reads.clear()
-            elif is_read_only(call) and all(old.text != result.text for old in earlier):
+            elif is_read_only(call) and (call.name, call.args) not in visible:
                 lost.add(f"{call.name}{call.args}{result.text}")
         for read in lost:
             self._count_read(read)
 
-    def _count_read(self, text: str) -> None:
+    def _count_read(self, read: str) -> None:
         """Notice a cycle in which compaction removes a result, and the model fetches it again."""
-        self._reads[text] += 1
-        if (rereads := self._reads[text] - 1) == MAX_REREADS:
+        self._reads[read] += 1
+        if (rereads := self._reads[read] - 1) == MAX_REREADS:
             raise ModelError(
                 "The model keeps reading again what compaction removes: the job does not fit the "
                 "context window. Give a larger --context-window, or a smaller task."

@@ -29,8 +29,10 @@ class Toolbox:
         self.functions: list[Any] = []
         self._unopened: list[ai.AbstractToolset[Any]] = []
         for tool in tools:
-            toolset = as_toolset(tool)
-            (self._unopened if toolset else self.functions).append(toolset or tool)
+            if toolset := as_toolset(tool):
+                self._unopened.append(toolset)
+            else:
+                self.functions.append(tool)
         self.all: dict[str, BoundTool] = {}
         self._add(bind_function(function, ctx) for function in self.functions)
 

@@ -131,7 +131,8 @@ def load_results(path: Path) -> tuple[Json, list[Trial]]:
         if stored["version"] != VERSION:
             raise UsageError(f"{file} is from another version of decode-lite. Run that eval again.")
         names = [one.name for one in fields(Trial) if one.repr]
-        trials = [Trial(**{name: one[name] for name in names}) for one in stored["trials"]]
+        rows = [{"cached_tokens": 0} | one for one in stored["trials"]]  # That key is optional.
+        trials = [Trial(**{name: one[name] for name in names}) for one in rows]
         tally(trials)  # It fails here, and not after a long eval, if a reward is no number.
         return dict(stored["settings"]), trials
     except (OSError, ValueError, KeyError, TypeError) as error:

@@ -18,7 +18,7 @@ from tests.ops.headless.repositories import branches, committed, files_on, plain
 from tests.warm_start import Captured
 
 KEYS = {"session_id", "exit_reason", "error", "requests", "input_tokens", "output_tokens"}
-KEYS |= {"cost_usd", "handback", "output"}
+KEYS |= {"cached_tokens", "cost_usd", "handback", "output"}
 HANG = "echo $$ > pid; exec sleep 60"
 #: The real command, with a model that makes one bash call. `prelude` runs as the agent is built.
 PROGRAM = """

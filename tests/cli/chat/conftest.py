@@ -3,6 +3,7 @@
 import json
 import os
 import queue
+import re
 import sys
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -38,7 +39,13 @@ class Model(ThreadingHTTPServer):
         self.pieces.put((None, None))
 
     def heard(self, role, request=-1):
-        return [m["content"] for m in self.requests[request]["messages"] if m["role"] == role]
+        """What was said in this role, without the harness's own reminders."""
+        said = [m["content"] for m in self.requests[request]["messages"] if m["role"] == role]
+        said = [
+            text and re.sub(r"(?s)\s*<system-reminder>.*?</system-reminder>", "", text)
+            for text in said
+        ]
+        return [text for text in said if text != ""]
 
 
 class Handler(BaseHTTPRequestHandler):

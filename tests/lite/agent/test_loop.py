@@ -24,7 +24,10 @@ async def test_a_run_is_one_stream_of_events(project):
     async with agent_in(project, call("write", path="a", content="x"), "Done.") as agent:
         finished = await agent.run("Go.")
     kinds = " ".join(type(event).__name__ for event in agent.events)
-    assert kinds == "Prompt Requested Reply Calling FileChanged Result Requested Reply Finished"
+    assert (
+        kinds
+        == "Prompt Reminded Requested Reply Calling FileChanged Result Requested Reply Finished"
+    )
     assert (finished.exit_reason, finished.requests, finished.output) == ("completed", 2, "Done.")
 
 

@@ -58,7 +58,7 @@ def test_a_malformed_persona_is_named_with_its_fault(project, text, cause):
 
 
 def test_an_unknown_persona_lists_the_known_ones(project):
-    with pytest.raises(UsageError, match="build, code-reviewer, explore, plan"):
+    with pytest.raises(UsageError, match="build, code-reviewer, explore, lean, plan"):
         agent_in(project, persona="pirate")
 
 

@@ -115,14 +115,14 @@ async def test_a_child_has_twenty_five_requests_and_is_warned_of_its_last(tmp_pa
     assert "last request" in family.children[-1].history[-1].text
 
 
-@pytest.mark.parametrize(("answers", "ending"), [(["", "Found."], "Found."), (["", ""], "]")])
-async def test_an_empty_report_is_retried_once(tmp_path, answers, ending):
+@pytest.mark.parametrize(("answers", "ending"), [(["", "Found."], "Found."), (["", "", ""], "]")])
+async def test_an_empty_report_is_asked_for_again(tmp_path, answers, ending):
     async def child(question, request):
         return Reply(answers[len(family.children) - 1])
 
     family = Family(["q"], child)
     _, report, _ = await explored(tmp_path, family)
-    assert len(family.children) == 2 and report.endswith(ending)
+    assert len(family.children) == len(answers) and report.endswith(ending)
 
 
 @pytest.mark.parametrize("error", [ModelError("The server is down."), KeyError("a bug")])

@@ -98,7 +98,7 @@ async def test_subagents_and_summaries_are_recorded_and_rerun(recorded):
 async def test_a_rerun_has_the_lessons_that_the_run_had(project, file):
     options = {"model": scripted("Done."), "advise": lambda prompt: "Test first."}
     await run_job(Settings(project), "Fix it.", record=file, **options)
-    assert "Test first." in load(file).step(1).request.instructions
+    assert "Test first." in load(file).step(1).request.reminders[0]
     assert await rerun(load(file), sandbox="none") is None
 
 

@@ -213,7 +213,7 @@ async def test_our_agent_keeps_each_lesson_for_the_rest_of_the_session(home, pro
     async with open_agent(Settings(project), model=scripted("A.", "B.", "C.")) as opened:
         for prompt in ("Hello", "Fix ages.py", "Thanks"):
             await opened.agent.run(prompt)
-            told.append(opened.agent.instructions.text(1))
+            told.append("\n".join(opened.agent.transcript.reminders.values()))
     assert [text.count("- General 0.\n") for text in told] == [1, 1, 1]
     assert [text.count(f"{OPEN}\n- Mind 18.\n{CLOSE}") for text in told] == [0, 1, 1]
 
@@ -222,5 +222,5 @@ async def test_our_agent_keeps_each_lesson_for_the_rest_of_the_session(home, pro
 async def test_our_agent_is_told_nothing_with_no_database(home, project):
     async with open_agent(Settings(project), model=scripted("A.")) as opened:
         await opened.agent.run("Hello")
-        assert OPEN not in opened.agent.instructions.text(1)
+        assert OPEN not in "\n".join(opened.agent.transcript.reminders.values())
     assert not (home / "traces.db").exists()
