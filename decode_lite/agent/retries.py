@@ -7,7 +7,7 @@ from decode_lite.agent.transcript import Transcript
 from decode_lite.base.errors import ModelError, UnusableReply
 from decode_lite.base.events import Notice, Reminded
 from decode_lite.base.messages import Call, Reply, Result
-from decode_lite.permissions import is_edit, is_read_only
+from decode_lite.permissions import is_read_only
 
 MAX_MALFORMED_REPLIES = 3
 MAX_REREADS = 3
@@ -41,17 +41,14 @@ class Retries:
                 f"another model. It was last told: {errors[-1]}"
             )
         history, originals = self.transcript.history, self.transcript.originals
-        start, lost = len(history) - len(calls), set[str]()
+        start = len(history) - len(calls)
         pairs = zip(history[:start], originals, strict=False)
         whole = {now.call_id for now, was in pairs if now is was and isinstance(now, Result)}
         made = (call for old in history[:start] if isinstance(old, Reply) for call in old.calls)
-        visible = [(call.name, call.args) for call in made if call.id in whole]
-        for call, result in zip(calls, history[start:], strict=True):
-            if is_edit(call):
-                self._reads.clear()
-            elif is_read_only(call) and (call.name, call.args) not in visible:
-                lost.add(f"{call.name}{call.args}{result.text}")
-        for read in lost:
+        visible = {f"{call.name}{call.args}" for call in made if call.id in whole}
+        if not all(map(is_read_only, calls)):
+            self._reads.clear()  # The files may have changed, so reading them again is fair.
+        for read in {f"{call.name}{call.args}" for call in filter(is_read_only, calls)} - visible:
             self._count_read(read)
 
     def _count_read(self, read: str) -> None:
