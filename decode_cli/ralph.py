@@ -85,7 +85,7 @@ class _LiveTable:
     """A row for each iteration. Where stderr cannot be redrawn, it is plain lines instead."""
 
     def __init__(self) -> None:
-        self.table = Table("#", "LoopResult", "Tests", "New", "What happened", box=None)
+        self.table = Table("#", "Outcome", "Tests", "New", "What happened", box=None)
         self.console = Console(stderr=True)
         self.live = Live(console=self.console, redirect_stdout=False, redirect_stderr=False)
 
