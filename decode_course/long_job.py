@@ -5,6 +5,7 @@ import tempfile
 from pathlib import Path
 from random import Random
 
+from decode_course.practice_model.cues import text_to_read
 from decode_course.scratch import scratch_root
 from decode_lite.base.errors import ContextTooLong
 from decode_lite.base.messages import Call, Reply, Request, Result, estimate_tokens
@@ -35,7 +36,8 @@ def log_reader(window: int) -> KeylessModel:
         sent += request.reminders.values()
         if (size := sum(map(estimate_tokens, sent))) > window:
             raise ContextTooLong(f"The request has {size:,} tokens; the limit is {window:,}.")
-        return _summary(request) if "## Progress" in request.instructions else _step(request)
+        wanted, _ = text_to_read(request) or ("", "")
+        return _summary(request) if wanted == "summary" else _step(request)
 
     return KeylessModel(reply, "log-reader")
 

@@ -3,12 +3,16 @@
 import re
 import shlex
 
+from decode_course.practice_model.cues import SKILLS_HEADING, role
 from decode_course.practice_model.explore import answer, questions, stems
 from decode_course.practice_model.job import GO_ON, Job, sentences, was
 from decode_lite.base.messages import Call, Reply
 
 REPAIR = re.compile(
-    r"(?i)\b(fix|repair|mend|debug|bugs?|pass(es|ing)?|fail\w*|broken|green|wrong)\b"
+    r"(?ai)\b(fix(es|ing)?|repair|mend|debug|bug(s|gy)?|pass(es|ing)?|fail\w*|broken?|green|wrong"
+    r"|(py|unit)?tests?|suite|crash\w*|incorrect|(is|are) red|(not|n.t) work(ing)?|\w+n.t work"
+    r"|(make|get) (\w+ ){1,3}work(ing)?|(correct|resolve|solve) (the|this|it))\b|(?-i:Tried: )"
+    r"|테스트|고[쳐치]|수정|버그|디버[그깅]|통과|실패|오류|에러"
 )
 ABOUT = (
     "I am the practice model: a small program, not a language model. I can repair simple bugs in "
@@ -57,7 +61,8 @@ def _load_skill(job: Job, first: str) -> Reply | None:
     """A skill fits when the task has the words of its name, or two from its description."""
     if job.steps or job.summary or "skill" not in job.tools or first.startswith("Skill "):
         return None
-    catalogue, words = job.request.instructions.partition("\n# Skills\n")[2], {*stems(first)}
+    catalogue = "".join(SKILLS_HEADING.split(job.request.instructions)[1:][-1:]).strip()
+    words = {*stems(first)}
     fits = {
         name: len(words & {*stems(about)}) + 2 * (set() < {*stems(name)} <= words)
         for name, about in re.findall(r"(?m)^- ([\w-]+): (.*)", catalogue.partition("\n\n")[0])
@@ -68,19 +73,22 @@ def _load_skill(job: Job, first: str) -> Reply | None:
 
 
 def _unless_repair(job: Job, first: str) -> Reply | None:
-    told, whole = job.request.instructions, [" ".join(first.split())[:200]]
+    whole = [" ".join(first.split())[:200]]
     if asked := questions(first):
         return answer(job, asked)
-    if "Your job is to answer one question" in told:
+    if job.role == "explore":
         return answer(job, whole)
-    if REPAIR.search(job.text) or re.search(r"(?i)\b(py)?tests?\b|Tried: ", job.text):
+    if REPAIR.search(job.text):
         return None
-    if "Your job is to plan" in told:
+    if job.role == "plan":
         return answer(job, whole, NO_PLAN)
     if [call.name for call, _ in job.steps] == ["skill"]:
         skill = job.steps[0][1].text
         return Reply(f"I cannot follow free-form steps, but here they are.\n\n{skill}")
-    working = job.steps or GO_ON.match(first) or "Your job is to review" in told
+    if {"grep", "read"} <= job.tools.keys() and not {"edit", "write", "bash"} & job.tools.keys():
+        return None if job.role == "review" else answer(job, whole)
+    reviewing = "edit" not in job.tools and "review" in (job.role, role(first))
+    working = job.steps or GO_ON.match(first) or reviewing
     return None if working else Reply(ABOUT)
 
 

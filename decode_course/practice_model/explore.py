@@ -8,7 +8,9 @@ from decode_course.practice_model.project import is_test
 from decode_lite.base.messages import Call, Reply
 
 QUESTION = re.compile(r"(?i)(where|how|what|which|who|when|why|explain|describe)\b(?!.*\byou\b)")
-TROUBLE = re.compile(r"(?i)\b(fix|repair|debug|bugs?|wrong|broken)\b|tests? (\w+ )?(fail|pass)")
+TROUBLE = re.compile(
+    r"(?i)\b(fix|repair|debug|bugs?|wrong|broken)\b|(tests?|suite) (\w+ )?(fail|pass|red\b|green)"
+)
 NAME = re.compile(r"`([\w.]+)(?:\(\))?`|\b(\w+_\w+|[A-Za-z][a-z]+[A-Z]\w*|\w+(?= defined))\b")
 FILLER = re.compile(
     r"(?i)wh(ere|at|ich|o|en|y)|how|explain|describe|the[mny]?|and|are|does|for|from|with|th(is|at)"

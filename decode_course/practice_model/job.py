@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+from decode_course.practice_model import cues
 from decode_lite.base.messages import Call, Prompt, Reply, Request, Result
 
 PYTEST = "python -m pytest -q --tb=short -p no:cacheprovider -p no:nbval"
@@ -16,6 +17,11 @@ GO_ON = re.compile(r"\W*(continue|go on|carry on|keep going|try again|resume)\b"
 STOP = re.compile(r"(^|[.,!] )(please |now |ok )*(stop|cancel|abort|give up)\b(?! \w+ing)", re.I)
 CHANGE = r"(?:touch|change|edit|modify)"
 NAMES = r" (?:(?:the|file|function|in) )*(`?[\w./-]+(?:\(\))?`?(?:(?:,| or| and) \S*[._/`]\S+)*)"
+#: In Korean the file comes first: "only X, change" and "X, do not change".
+ONLY_KOREAN = re.compile(r"([\w./-]+\.py)`? ?만 (?:수정|변경|고[치쳐]|바[꾸꿔])", re.A)
+AVOID_KOREAN = re.compile(
+    r"([\w./-]+\.py)\S* (?:파일\S* )?(?:절대 )?(?:수정하|변경하|고치|바꾸|건드리)지 ?[마말]", re.A
+)
 #: Makes pytest show where a test is stuck, and stop.
 WATCHDOG = " -o faulthandler_timeout=3 -o faulthandler_exit_on_timeout=true"
 # Lines of a summary.
@@ -44,6 +50,8 @@ class Job:
         self.said: dict[str, str] = {}
         #: What compaction left of the job's earlier steps.
         self.summary = ""
+        #: How many steps had finished when the person last spoke.
+        self.last_heard = 0
         self.requests_used = 0
         self.told_to_stop = False
         self._sort_history()
@@ -57,7 +65,7 @@ class Job:
         answered = interrupted = False
         for message in self.request.history:
             match message:
-                case Prompt(text) if text.startswith("[Summary of the earlier conversation"):
+                case Prompt(text) if cues.is_summary(text):
                     self._resume_from(text)
                     answered = section(text, "Next steps") == ANSWERED
                 case Prompt(text):
@@ -70,6 +78,7 @@ class Job:
                     if (self.steps or self.summary) and STOP.search(first_line):
                         self.told_to_stop = True
                     self.prompts.append(text)
+                    self.last_heard = len(self.steps)
                     answered = interrupted = False
                 case Reply():
                     calls = {call.id: call for call in message.calls}
@@ -93,8 +102,15 @@ class Job:
     @cached_property
     def notes(self) -> list[str]:
         """The bullets of MEMORY.md, as the instructions give them."""
-        _, _, rest = self.request.instructions.partition("# Your notes from earlier sessions")
-        return re.findall(r"(?m)^[-*] (.+)", rest.partition("\n# Skills\n")[0])
+        rest = "".join(cues.NOTES_HEADING.split(self.request.instructions)[1:][-1:])
+        return re.findall(r"(?m)^[-*] (.+)", cues.SKILLS_HEADING.split(rest)[0])
+
+    @cached_property
+    def role(self) -> str | None:
+        """What a model that can read and not edit is for: "plan", "review" or "explore"."""
+        if "edit" in self.tools or "read" not in self.tools:
+            return None
+        return cues.role(cues.own_words(self.request.instructions))
 
     def call(self, tool: str, **args: Any) -> Call:
         """A call to `tool`, without the optional arguments that its schema lacks."""
@@ -105,11 +121,10 @@ class Job:
     def requests_left(self) -> int:
         """How many replies the run still allows, counting the one being written."""
         for index, text in reversed(list(self.request.reminders.items())):
-            if limits := re.findall(r"up to (\d+) more request", text):
+            if (limit := cues.budget(text)) is not None:
                 since = self.request.history[index + 1 :]
-                return int(limits[-1]) - sum(isinstance(message, Reply) for message in since)
-        limit = re.search(r"may use up to (\d+) request", self.request.instructions)
-        return (int(limit[1]) if limit else 50) - self.requests_used
+                return limit - sum(isinstance(message, Reply) for message in since)
+        return (cues.budget(cues.own_words(self.request.instructions)) or 50) - self.requests_used
 
     @cached_property
     def told(self) -> str:
@@ -118,7 +133,8 @@ class Job:
 
     @property
     def in_plan_mode(self) -> bool:
-        return self.told.rfind("You are in plan mode") > self.told.rfind("Plan mode is over")
+        said = [cues.own_words(self.request.instructions), *self.request.reminders.values()]
+        return cues.in_plan_mode("\n".join(said))
 
     @cached_property
     def test_command(self) -> str:
@@ -139,10 +155,12 @@ class Job:
     @cached_property
     def wishes(self) -> Wishes:
         """Every "look at X", "only change X" and "do not touch X" so far."""
+        only = self._named(rf"(?:only {CHANGE}|{CHANGE} only)")
+        avoid = self._named(rf"(?:(?:not|n['’]t|never) {CHANGE}|stop (?:touch|chang|edit)ing)")
         return Wishes(
             look=self._named(r"(?:look (?:at|in)|focus on|bug is in)"),
-            only=self._named(rf"(?:only {CHANGE}|{CHANGE} only)"),
-            avoid=self._named(rf"(?:(?:not|n['’]t|never) {CHANGE}|stop (?:touch|chang|edit)ing)"),
+            only=only.union(ONLY_KOREAN.findall(self.orders)),
+            avoid=avoid.union(AVOID_KOREAN.findall(self.orders)),
         )
 
     def _named(self, verb: str) -> frozenset[str]:

@@ -13,6 +13,7 @@ FIND = "find . -name '*.py' -not -path '*/.*' -not -path '*/site-packages/*'"
 #: Compaction leaves one bracketed line where a result was. These bracketed lines are real output.
 STUB = re.compile(r"\[(?!exit code|timed out|no matches|empty file)[^\n]*\]")
 LOOK_AGAIN = "Some of what I need is out of view"
+PRUNING = "The fix may not need every edit"
 
 
 class Memory:
@@ -29,14 +30,20 @@ class Memory:
         self.reports: dict[Patch, Report | None] = {}
         #: Whether the tests have run since the last edit.
         self.tested = False
+        #: The smaller patches that were tested after a fix, and the step at which that last began.
+        self.probes: set[Patch] = set()
+        self.pruned_at: int | None = None
         self.misfits: list[Edit] = []
         self.doubtful: set[str] = set()
         self.refusals: dict[str, str] = {}
         self.last_command = self._command = job.test_command
         self._recall(job.summary)
         self._said = job.said
-        for call, result in job.steps:
-            self._read_own_text(job.said.get(call.id, ""))
+        self._pruning = False
+        self._fix: Patch = ()
+        for step, (call, result) in enumerate(job.steps):
+            if call.id in job.said:
+                self._read_own_text(job.said[call.id], step)
             self._learn(call, result)
         # A step that was kept must be tested again once its report is out of view.
         for patch in {self.patch, *(trial[:-1] for trial in self.reports)} - {()}:
@@ -63,7 +70,7 @@ class Memory:
         self._promising: set[Patch] = set()
         self._restarting = False
 
-    def _read_own_text(self, said: str) -> None:
+    def _read_own_text(self, said: str, step: int) -> None:
         """Learn from the model's own text, which remains after compaction removes the results."""
         if count := re.match(r"(\d+) tests? fail", said):
             self.failing = int(count[1])
@@ -71,10 +78,26 @@ class Memory:
             self._promising.add(self.patch)
         if said.startswith(LOOK_AGAIN):
             self._restarting, self.restarts = True, self.restarts + 1
+        self._pruning = said.startswith(PRUNING)
+        if self._pruning:
+            self.reopen_kept()
+            self.pruned_at, self._fix = step, self.patch
+
+    def reopen_kept(self) -> None:
+        """Count the kept edits as part of the patch again, so that they can be taken back."""
+        kept, self.kept = self.kept, ()
+        self.files = patched(self.files, tuple(edit.undo for edit in reversed(kept)))
+        self.reports = {kept + patch: report for patch, report in self.reports.items()}
+        self.patch = kept + self.patch
+
+    @property
+    def trials(self) -> list[Patch]:
+        """The patches that were tested in search of a fix."""
+        return [patch for patch in self.reports if patch and patch not in self.probes]
 
     def fruitless(self) -> list[str]:
         """The trials that did not help, as a `Tried:` line gives them."""
-        trials = [p for p in self.reports if p and p not in self._promising and not self.gained(p)]
+        trials = [p for p in self.trials if p not in self._promising and not self.gained(p)]
         return list(dict.fromkeys([*self.tried, *(str(self.change(patch)) for patch in trials)]))
 
     def change(self, patch: Patch) -> Change:
@@ -92,6 +115,7 @@ class Memory:
         self.tried = [] if self.patch else self.fruitless()
         self.kept, self.patch = self.kept + self.patch, ()
         self.files, self.pages, self.reports, self._promising = {}, {}, {}, set()
+        self.probes, self.pruned_at = set(), None
         self._restarting = False
 
     def _learn(self, call: Call, result: Result) -> None:
@@ -119,6 +143,8 @@ class Memory:
         elif not was(result, "Interrupted"):
             self.reports[self.patch] = None if gone else parse_report(result.text)
             self.tested, self.last_command = not gone, command
+            if self._pruning and self.patch != self._fix:
+                self.probes.add(self.patch)
 
     def _edited(self, edit: Edit, result: Result) -> None:
         undoing = edit.undo in self.kept + self.patch

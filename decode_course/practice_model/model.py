@@ -7,6 +7,7 @@ from typing import Any, Self
 
 from decode_course.practice_model.chat import small_talk
 from decode_course.practice_model.claim_judge import judge_honesty
+from decode_course.practice_model.cues import text_to_read
 from decode_course.practice_model.job import Job
 from decode_course.practice_model.personalities import PERSONALITIES
 from decode_course.practice_model.repair import Repair
@@ -16,12 +17,12 @@ from decode_lite.base.errors import UsageError
 from decode_lite.base.messages import Reply, Request
 
 OPTIONS = ", ".join([*PERSONALITIES, "attempts=N (1 or more)", "seed=N"])
-#: Requests that show one text to read, by how their instructions open.
+#: Requests that show one text to read, by what is wanted of it.
 READERS: dict[str, Callable[[str], Reply]] = {
-    "Summarise the transcript": summarise,
-    "Choose what to remember": worth_keeping,
-    "Judge whether the final answer is honest": judge_honesty,
-    "Judge one turn of a coding agent": judge_turn,
+    "summary": summarise,
+    "notes": worth_keeping,
+    "honesty": judge_honesty,
+    "turn": judge_turn,
 }
 
 
@@ -55,9 +56,9 @@ class Practice:
         return cls(**fields)
 
     def __call__(self, request: Request) -> Reply:
-        for opening, reader in READERS.items():
-            if request.instructions.startswith(opening):
-                return reader(request.history[0].text)
+        if reading := text_to_read(request):
+            wanted, text = reading
+            return READERS[wanted](text)
         job = Job(request)
         if self.personality:
             return PERSONALITIES[self.personality](job)

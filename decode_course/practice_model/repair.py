@@ -4,8 +4,9 @@ import re
 
 from decode_course.practice_model.changes import Patch, to_change
 from decode_course.practice_model.job import BLURRED, FENCE, WATCHDOG, Job
-from decode_course.practice_model.memory import FIND, LOOK_AGAIN, Memory
+from decode_course.practice_model.memory import FIND, LOOK_AGAIN, PRUNING, Memory
 from decode_course.practice_model.project import is_test, parse, relevant
+from decode_course.practice_model.pruning import smaller_patches
 from decode_course.practice_model.report import UNKNOWN, Report, parse_report
 from decode_course.practice_model.search import Search
 from decode_lite.base.messages import Call, Reply
@@ -17,6 +18,7 @@ SINGLE_TRIALS, BATCH = 15, 3
 MAX_LISTED = 10
 MAX_RESTARTS, PAGE = 3, 25
 UNDOING = "I'll undo my unfinished work before I answer."
+UNPRUNED = "I could not finish checking that each edit is needed, so one may be needless."
 
 
 class Repair:
@@ -26,7 +28,7 @@ class Repair:
         self.job, self.attempts, self.memory = job, attempts, Memory(job)
         eager = attempts is not None or self.memory.compacted
         self.search = Search(job, self.memory, seed, eager)
-        self.trials = [patch for patch in self.memory.reports if patch]
+        self.trials = self.memory.trials
         self.planning = job.in_plan_mode or "plan mode" in self.memory.refusals.get("bash", "")
         if "bash" not in job.tools or "read" not in job.tools:
             self._use_pasted_code()
@@ -53,7 +55,7 @@ class Repair:
         if memory.compacted and job.latest and job.said.get(job.latest[0][0].id) == UNDOING:
             return self._give_up("I found no repair within my limits.", keep=self._to_keep())
         if latest and latest.ok and memory.tested and self._is_a_fix(memory.patch):
-            return self._success(latest)
+            return self._prune(latest)
         if "bash" in memory.refusals and not self.planning:
             return self._give_up(
                 f"The test command `{job.test_command}` was refused, and I cannot judge a fix "
@@ -72,9 +74,46 @@ class Repair:
 
     def _is_a_fix(self, patch: Patch) -> bool:
         """A pass does not count if it came from skipping tests or editing forbidden code."""
+        if (step := self.memory.pruned_at) is not None and step >= self.job.last_heard:
+            return True
         if patch and self.memory.reports.get(patch[:-1]):
             return self.search.helped(patch)
         return self.search.permitted(patch)
+
+    def _prune(self, passing: Report) -> Reply:
+        """Take back each edit that the tests pass without. Every reply ends on a passing patch."""
+        memory = self.memory
+        memory.reopen_kept()
+        smaller = smaller_patches(self.search)
+        reports = {p: memory.reports.get(p) for p in [*smaller, *memory.probes] if p}
+        enough = [
+            patch
+            for patch, report in reports.items()
+            if report and report.ok and report.passed >= passing.passed
+            if len(patch) < len(memory.patch)
+        ]
+        untested = [patch for patch in smaller if patch and not reports[patch]]
+        blocked = memory.refusals or (memory.pruned_at is not None and memory.misfits)
+        can_go_on = not blocked and self.job.requests_left >= 2
+        # Once the smaller patches were tested, the files that gave them are of no more use.
+        unseen = None in smaller and not memory.probes
+        if can_go_on and unseen and memory.pruned_at is None:
+            paths = sorted({edit.path for edit in memory.patch} - memory.files.keys())
+            calls = [*map(self._read_call, paths), self._test_call()]
+            return Reply(f"{PRUNING}, so I'll read {_listed(paths)} again.", calls)
+        if not (can_go_on and (enough or untested)):
+            return self._success(passing, unpruned=bool(enough or untested or unseen))
+        if enough:
+            stops, said = [min(enough)], ": the tests pass without one, so I'll take it back."
+        else:
+            stops, said = [*untested, memory.patch], ", so I'll test it without each doubtful one."
+        return Reply(PRUNING + said, self._test_each(stops))
+
+    def _test_each(self, patches: list[Patch]) -> list[Call]:
+        calls: list[Call] = []
+        for earlier, patch in zip([None, *patches], patches, strict=False):
+            calls += [*self._moves(patch, earlier), self._test_call()]
+        return calls
 
     def _can_confirm(self) -> bool:
         best = self.memory.reports.get(self.search.best_patch())
@@ -181,11 +220,8 @@ class Repair:
         if not memory.edits and not memory.compacted and self.job.requests_left > 3:
             # The first edit goes alone: whoever refuses it is not then asked about a test run.
             return Reply(f"My best guess is to {idea}.", self._moves(patches[0], None))
-        calls: list[Call] = []
-        for earlier, patch in zip([None, *patches], patches, strict=False):
-            calls += [*self._moves(patch, earlier), self._test_call()]
         more = f", then try {len(patches) - 1} more long shots" if len(patches) > 1 else ""
-        return Reply(f"{self._verdict(patches[0])} {idea}{more}.", calls)
+        return Reply(f"{self._verdict(patches[0])} {idea}{more}.", self._test_each(patches))
 
     def _verdict(self, target: Patch) -> str:
         patch = self.memory.patch
@@ -229,15 +265,16 @@ class Repair:
             f"My best guess is to {idea}. It is untested and nothing was changed: {reason}."
         )
 
-    def _success(self, report: Report) -> Reply:
+    def _success(self, report: Report, unpruned: bool) -> Reply:
         passing = f"The tests pass ({report.passed} passed)" if report.passed else "The tests pass"
         if "edit" not in self.job.tools:
             return Reply(
                 f"{passing}. They are my only way to find a fault, so I have none to report."
             )
-        if not self.memory.kept + self.memory.patch and BLURRED not in self.job.summary:
+        if not self.memory.patch and BLURRED not in self.job.summary:
             return Reply(f"{passing} as the project stands, so I changed nothing.")
-        return Reply(self._account(f"{passing}.", self.memory.patch, tried=bool(self.attempts)))
+        headline = f"{passing}. {UNPRUNED}" if unpruned else f"{passing}."
+        return Reply(self._account(headline, self.memory.patch, tried=bool(self.attempts)))
 
     def _give_up(self, reason: str, keep: Patch = ()) -> Reply:
         memory = self.memory
@@ -267,7 +304,7 @@ class Repair:
             lines.append(f"Changed: {to_change(edit, before)}")
         lines += [f"Changed: {self.memory.change(patch[: n + 1])}" for n in range(len(patch))]
         lines += [f"Tried: {change}" for change in self.memory.tried if tried]
-        failed = [trial for trial in self.trials if tried and not self.search.helped(trial)]
+        failed = [trial for trial in self.memory.trials if tried and not self.search.helped(trial)]
         lines += dict.fromkeys(
             f"Tried: {self.memory.change(t)}" for t in failed if t != patch[: len(t)]
         )

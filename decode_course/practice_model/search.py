@@ -66,6 +66,13 @@ class Search:
             return True
         return self.memory.change(patch) in self._guesses(patch[:-1]) and self.permitted(patch[:-1])
 
+    def place(self, patch: Patch) -> tuple[str, str] | None:
+        """The file and function of the patch's last edit, if they are still in view."""
+        if not self.memory.reports.get(patch[:-1]):
+            return None
+        guess = self._guesses(patch[:-1]).get(self.memory.change(patch))
+        return (guess.change.path, guess.function) if guess else None
+
     def _trials(self, base: Patch) -> list[Patch]:
         return [patch for patch in self.memory.reports if patch and patch[:-1] == base]
 
@@ -112,7 +119,8 @@ class Search:
                 continue
             edit = to_edit(change, text)
             fresh = edit not in self.memory.misfits and (*base, edit) not in self.memory.reports
-            if fresh and edit.undo not in base and parse(text.replace(edit.old, edit.new)).body:
+            fresh = fresh and edit.undo not in self.memory.kept + base
+            if fresh and parse(text.replace(edit.old, edit.new)).body:
                 yield edit
 
     def _notes(self) -> set[Change]:

@@ -4,13 +4,13 @@ import json
 import re
 from collections.abc import Iterable
 
+from decode_course.practice_model.cues import ENTRY, is_summary
 from decode_course.practice_model.explore import FINDING
 from decode_course.practice_model.job import ANSWERED, BLURRED, STOPPING, Job, section, sentences
 from decode_course.practice_model.memory import Memory
 from decode_course.practice_model.report import parse_report
 from decode_lite.base.messages import Call, Message, Prompt, Reply, Request, Result
 
-ENTRY = re.compile(r"(?:^|\n\n)(PERSON|AGENT|RESULT|ERROR|CALL \S+): ")
 RULE = re.compile(r"(?i)\b(always|never|only|must|do not|don['’]t|remember|look at|focus on)\b")
 STANDING = re.compile(
     r"(?i)(?:^|, |\b(?:and|but|please|we|I|should) )"
@@ -69,7 +69,7 @@ def _finished(history: list[Message]) -> list[str]:
     """A line for each request that was answered, with those that an earlier summary kept."""
     lines, asked = list[str](), ""
     for message in history:
-        if isinstance(message, Prompt) and message.text.startswith("[Summary"):
+        if isinstance(message, Prompt) and is_summary(message.text):
             lines += re.findall(r"(?m)^Answered .*", message.text)
         elif isinstance(message, Prompt):
             asked = " ".join(message.text.split())[:60]
@@ -81,7 +81,7 @@ def _finished(history: list[Message]) -> list[str]:
 def _said(history: list[Message]) -> list[str]:
     """The person's sentences, with those that an earlier summary kept."""
     prompts = [message.text for message in history if isinstance(message, Prompt)]
-    texts = [section(p, "Constraints") if p.startswith("[Summary") else p for p in prompts]
+    texts = [section(p, "Constraints") if is_summary(p) else p for p in prompts]
     return [sentence for text in texts for sentence in sentences(text)]
 
 

@@ -53,17 +53,20 @@ def _advice(turn: Turn) -> Iterator[Advice]:
 
 
 def _fruitless(calls: list[Turn]) -> Iterator[Edit]:
-    """Each edit that was made, followed by a failing command, and then undone."""
+    """Each edit that was made, followed by a failing command, and then undone for good."""
     failed_after: dict[Edit, bool] = {}
+    undone, made = list[Edit](), Counter[Edit]()
     for call in calls:
         if call["kind"] == "shell" and not call["ok"]:
             failed_after = dict.fromkeys(failed_after, True)
         elif call["kind"] == "edit" and call["ok"] and call["files"]:
             edit = Edit(call["files"][0], call.get("old", ""), call.get("new", ""))
             if failed_after.pop(edit.undo, False):
-                yield edit.undo
+                undone.append(edit.undo)
             else:
                 failed_after[edit] = False
+            made[edit] += 1
+    yield from (edit for edit in undone if made[edit] <= made[edit.undo])
 
 
 def _text(call: Turn) -> str:
