@@ -38,6 +38,7 @@ def main(args: Namespace) -> int:
     if contestant.settings.sandbox == "none":
         _say(_NO_SANDBOX)
     running = evaluate(tasks, contestant, out, args.repeat, args.jobs, args.scheduler)
+    described = contestant.describe()
     with locking(out) as is_ours, closing(running):
         if not is_ours:
             raise UsageError(f"Another eval is writing to {out}. Wait, or give a new --out.")
@@ -45,7 +46,7 @@ def main(args: Namespace) -> int:
             trials = _collect(running, len(tasks) * args.repeat, out)
         results = {
             "version": VERSION,
-            "settings": contestant.describe() | {"repeat": args.repeat},
+            "settings": described | {"repeat": args.repeat},
             "trials": [trial.record() for trial in trials],
             "summary": summarise(trials),
             "comparison": None if earlier is None else comparison(earlier, trials),

@@ -3,9 +3,11 @@
 import os
 import sys
 from collections.abc import Sequence
+from contextlib import nullcontext
 from importlib import import_module
 
 from decode_cli.encoding import adopt_utf8, spell_out_missing_characters
+from decode_cli.stdout import reserved_stdout
 from decode_lite.base.errors import PartError, UsageError
 
 
@@ -22,7 +24,9 @@ def main(argv: Sequence[str] | None = None) -> int:
 
     args = build_parser().parse_args(words)
     try:
-        return int(import_module(f"decode_cli.{args.command}").main(args))
+        has_own_tools = getattr(args, "tools", None) and args.command != "chat"
+        with reserved_stdout() if has_own_tools else nullcontext():
+            return int(import_module(f"decode_cli.{args.command}").main(args))
     except (UsageError, PartError) as error:
         print(f"decode-lite: {error}", file=sys.stderr)
         return 2

@@ -1,9 +1,11 @@
 """From the agent flags to settings and parts."""
 
+import os
 import sys
 from argparse import Namespace
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from decode_lite.base.errors import UsageError
 from decode_lite.base.parts import Function
@@ -31,6 +33,7 @@ def settings_from(args: Namespace) -> Settings:
         limits=Limits(args.max_requests, args.timeout),
         resume=args.resume,
         keep_plan=args.mode is None,
+        **tool_settings(args),
     )
     if args.resume not in (None, LATEST):
         folder = session_dir(find_session(settings.home, args.resume, settings.dir))
@@ -50,6 +53,22 @@ def unattended_settings(args: Namespace) -> Settings:
     """`settings_from`, but in bypass mode and a sandbox unless the flags say otherwise."""
     mode, sandbox = Mode(args.mode or Mode.BYPASS), args.sandbox or "auto"
     return replace(settings_from(args), mode=mode, sandbox=sandbox)
+
+
+def tool_settings(args: Namespace) -> dict[str, Any]:
+    """The settings for `--tools` and `--mcp`. A broken file is reported now, before any work."""
+    files: dict[str, Any] = {"tool_files": _absolute(args.tools), "mcp_files": _absolute(args.mcp)}
+    if any(files.values()):
+        if getattr(args, "agent_cmd", None) or getattr(args, "agent", None) not in (None, "decode"):
+            raise UsageError("--tools and --mcp work only with our own agent. Leave them out.")
+        from decode_ops.tool_files import tools_from_files
+
+        tools_from_files(Settings(**files))
+    return files
+
+
+def _absolute(paths: list[Path]) -> tuple[Path, ...]:
+    return tuple(Path(os.path.realpath(os.path.expanduser(path))) for path in paths)  # noqa: PTH111
 
 
 def require_positive(args: Namespace, *flags: str) -> None:

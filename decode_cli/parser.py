@@ -1,6 +1,6 @@
 """Every command and flag. This file imports almost nothing, so `--help` is instant."""
 
-from argparse import Action, ArgumentParser
+from argparse import SUPPRESS, Action, ArgumentParser
 from collections.abc import Collection
 from pathlib import Path
 from typing import Any
@@ -179,8 +179,12 @@ def _remote_actions(parser: ArgumentParser) -> None:
     flag("--repo", required=True, metavar="URL", help="what to clone, and push a new branch to")
     flag("--verify", metavar="CMD", help="a command that must pass at the end")
     flag("--detach", action="store_true", help="print the run's id, and do not wait")
-    from_the_secret = ["--api-key", "--base-url", "--otel"]
-    _agent_flags(run, [*from_the_secret, "--repo", "--dir", "--sandbox", "--resume", "--parts"])
+    from_the_secret, local = ["--api-key", "--base-url", "--otel"], ["--tools", "--mcp"]
+    _agent_flags(
+        run, [*from_the_secret, "--repo", "--dir", "--sandbox", "--resume", "--parts", *local]
+    )
+    for name in local:  # They are taken only so that `remote` can say why it refuses them.
+        flag(name, action="append", help=SUPPRESS)
     _json_flag(run)
 
 
@@ -321,11 +325,11 @@ def _agent_flags(parser: ArgumentParser, without: Collection[str] = ()) -> None:
     flag("--timeout", type=float, metavar="SECONDS", help="a time limit for each run")
     flag("--resume", nargs="?", const=LATEST, metavar="ID", help="default: the latest session here")
     flag("--otel", choices=["off", "spans", "content"], help="send OTLP traces")
+    files: dict[str, Any] = {"action": "append", "default": [], "type": Path, "metavar": "FILE"}
     flag(
         "--parts",
-        action="append",
-        default=[],
-        type=Path,
-        metavar="FILE",
+        **files,
         help="use your functions from a notebook, Python file or course folder (repeatable)",
     )
+    flag("--tools", **files, help="make each public function of a Python file a tool (repeatable)")
+    flag("--mcp", **files, help="connect the servers in an mcpServers JSON file (repeatable)")

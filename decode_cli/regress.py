@@ -5,6 +5,7 @@ import json
 import sys
 from argparse import Namespace
 from collections import Counter
+from contextlib import redirect_stdout
 from dataclasses import asdict, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -19,6 +20,7 @@ from decode_lite.sandbox.choose import first_sandbox, open_workspace
 from decode_ops.evals.regression import Row, Setup, load_cases, run_cases
 from decode_ops.evals.regression.judge import measure_agreement
 from decode_ops.learner_parts import check_parts
+from decode_ops.tool_files import tool_names
 from decode_ops.wording import printable
 
 _PRACTICE = "The practice model is a program, not a language model; this describes that program."
@@ -28,6 +30,8 @@ def main(args: Namespace) -> int:
     require_positive(args, "--repeat")
     if args.agreement and (args.cases or args.parts or args.repeat > 1):
         raise UsageError("--agreement runs no cases. Leave out CASES_FILE, --parts and --repeat.")
+    if args.agreement and (args.tools or args.mcp):
+        raise UsageError("--agreement runs no cases. Leave out --tools and --mcp.")
     agent = unattended_settings(args)
     judge = judge_settings(agent, args.judge_model)
     choose_model(judge)
@@ -45,12 +49,15 @@ def judge_settings(agent: Settings, model: str) -> Settings:
 
 
 async def _cases(args: Namespace, agent: Settings, judge: Settings) -> int:
-    cases = load_cases(args.cases) if args.cases else load_cases()
+    with redirect_stdout(sys.stderr):  # A tool or a part may print.
+        own_tools = await tool_names(agent)
+    cases = load_cases(args.cases, own_tools) if args.cases else load_cases()
     setup = Setup(agent, judge, parts_from(args.parts), args.off)
     check_parts(Parts(setup.parts))
     choose_model(agent)
     await _check_sandbox(setup, is_bundled=args.cases is None)
-    rows = await run_cases(cases, setup, args.repeat)
+    with redirect_stdout(sys.stderr):
+        rows = await run_cases(cases, setup, args.repeat)
     counts, wanted = Counter(row.status for row in rows), "failed" if args.off else "passed"
     if args.json:
         about = {"version": 1, "model": agent.model, "judge_model": judge.model, "off": args.off}

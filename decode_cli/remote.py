@@ -78,6 +78,11 @@ def _run(args: Namespace) -> int:
 
 def _checked(args: Namespace) -> dict[str, Any]:
     """The flags to send. Mistakes are caught here, before a container costs anything."""
+    if args.tools or args.mcp:
+        raise UsageError(
+            "--tools and --mcp name files and programs on this machine, which Modal cannot see. "
+            "Leave them out, or use `decode-lite run --sandbox modal`."
+        )
     if not args.repo.startswith(("https://", "http://")):
         raise UsageError("--repo must be an https:// URL, since Modal cannot see this machine.")
     if source_of(args.repo) != args.repo:

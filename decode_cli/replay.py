@@ -14,12 +14,13 @@ from rich.table import Table
 from rich.text import Text
 
 from decode_cli.display import Display
-from decode_cli.options import parts_from
+from decode_cli.options import parts_from, tool_settings
 from decode_cli.signals import until_signalled
 from decode_lite.base.errors import UsageError
 from decode_lite.base.events import Event
 from decode_lite.base.settings import Limits, Mode
 from decode_lite.base.text import write_atomic
+from decode_ops.mcp import PREFIX
 from decode_ops.replay import Recording, compare, fork, load, replay, rerun, to_atif
 from decode_ops.replay.as_case import case_file, left_out
 from decode_ops.replay.comparing import Side
@@ -28,6 +29,7 @@ from decode_ops.wording import printable
 
 MAX_DIFF_LINES, MAX_CELL_CHARS = 60, 240
 _SETTINGS = ("base_url", "api_key", "system", "persona", "context_window")
+_RERUN_FLAGS = ("sandbox", "parts", "tools", "mcp")
 _FORK_FLAGS = ("model", "prompt", "dir", "record", "mode", "yes", "max_requests", "timeout")
 
 
@@ -54,9 +56,9 @@ def main(args: Namespace) -> int:
 
 
 def _check_flags(args: Namespace) -> None:
-    for name in (*_FORK_FLAGS, *_SETTINGS, *(() if args.rerun else ("sandbox", "parts"))):
+    for name in (*_FORK_FLAGS, *_SETTINGS, *(() if args.rerun else _RERUN_FLAGS)):
         if args.at is None and getattr(args, name):
-            needs = "--from N or --rerun" if name in ("sandbox", "parts") else "--from N"
+            needs = "--from N or --rerun" if name in _RERUN_FLAGS else "--from N"
             raise UsageError(f"--{name.replace('_', '-')} does nothing in a replay. Add {needs}.")
     if args.prompt is not None and not args.prompt.strip():
         raise UsageError("--prompt is empty. Give it some words, or leave it out.")
@@ -68,7 +70,7 @@ def _check_flags(args: Namespace) -> None:
 
 def _name_omissions(recording: Recording) -> None:
     if paths := [path for path, file in recording.files().items() if file.kind == "omitted"]:
-        names = ", ".join(paths[:5]) + ", ..." * (len(paths) > 5)
+        names = _some(paths)
         print(printable(f"Not recorded, and so empty in the copy: {names}"), file=sys.stderr)
 
 
@@ -86,7 +88,10 @@ def _rerun(recording: Recording, args: Namespace) -> int:
     if not recording.steps:
         raise UsageError(f"{args.file} holds no request, so there is nothing to rerun.")
     with redirect_stdout(sys.stderr):  # A learner's part may print.
-        job = rerun(recording, sandbox=_sandbox(args), parts=parts_from(args.parts))
+        files = tool_settings(args)
+        if names := _tools_left_out(recording, args):
+            print(printable(f"Answered from the recording, and not run: {names}"))
+        job = rerun(recording, sandbox=_sandbox(args), parts=parts_from(args.parts), **files)
         found = asyncio.run(until_signalled(job))
     if args.json:
         summary = {"version": 1, "requests": len(recording.steps)}
@@ -112,12 +117,25 @@ def _fork(recording: Recording, args: Namespace) -> int:
     options |= {"prompt": args.prompt, "model": args.model, "into": args.dir, "record": args.record}
     with redirect_stdout(sys.stderr):
         options |= {"sandbox": _sandbox(args), "parts": parts_from(args.parts)}
+        options |= tool_settings(args)
+        if names := _tools_left_out(recording, args):
+            print(printable(f"Without the run's --tools or --mcp, the fork lacks {names}"))
         job = fork(
             recording, args.at, listeners=[Display(stderr=True, final_answer=False)], **options
         )
         finished = asyncio.run(until_signalled(job)).finished
     print(json.dumps(asdict(finished)) if args.json else printable(finished.output))
     return int(finished.exit_reason != "completed")
+
+
+def _tools_left_out(recording: Recording, args: Namespace) -> str:
+    """The recorded run's own tools and MCP tools for which no flag is given now."""
+    names = dict.fromkeys(name for turn in recording.turns for name in turn.own_tools)
+    return _some([n for n in names if not (args.mcp if n.startswith(PREFIX) else args.tools)])
+
+
+def _some(names: list[str]) -> str:
+    return ", ".join(names[:5]) + ", ..." * (len(names) > 5)
 
 
 def _sandbox(args: Namespace) -> str:
@@ -158,7 +176,7 @@ def _ends_of(text: str) -> str:
 
 
 def _totals(run: Recording) -> str:
-    tokens = sum(s.reply.input_tokens + s.reply.output_tokens for s in run.steps if s.reply)
+    tokens = sum(step.billed.input_tokens + step.billed.output_tokens for step in run.steps)
     return f"{run.finished.exit_reason}, {len(run.steps)} requests, {tokens:,} tokens"
 
 
@@ -166,6 +184,8 @@ def _as_case(recording: Recording, args: Namespace) -> None:
     text = case_file(recording, args.file.stem, args.as_case.suffix)
     if lost := left_out(recording):
         print(printable(f"A case holds only text, so it lacks {', '.join(lost)}."), file=sys.stderr)
+    if names := _tools_left_out(recording, args):
+        print(printable(f"Give regress the --tools or --mcp that offer {names}"), file=sys.stderr)
     _export(args.as_case, text, args)
 
 

@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from decode_ops.evals.task import export_tasks, find_tasks, load_task
     from decode_ops.headless.job import run_job
     from decode_ops.headless.opening import open_agent
+    from decode_ops.mcp import mcp_tools
     from decode_ops.ralph.agents import command_agent, our_agent
     from decode_ops.ralph.backpressure import Iteration
     from decode_ops.ralph.loop import LoopResult, Plan, Ralph
@@ -26,9 +27,9 @@ if TYPE_CHECKING:
 __all__ = [
     "MONTH_S", "RULES", "Contestant", "Item", "Iteration", "Lesson", "LoopResult", "Plan", "Ralph",
     "Turn", "Verifier", "build_lessons", "command_agent", "evaluate", "export_tasks", "find_tasks",
-    "flag_all", "ingest", "judge_flagged", "load_task", "load_trace", "marked", "names_file",
-    "open_agent", "open_database", "our_agent", "project_lessons", "run_job", "set_status",
-    "totals", "usual_places",
+    "flag_all", "ingest", "judge_flagged", "load_task", "load_trace", "marked", "mcp_tools",
+    "names_file", "open_agent", "open_database", "our_agent", "project_lessons", "run_job",
+    "set_status", "totals", "usual_places",
 ]  # fmt: skip
 
 __getattr__, __dir__ = lazy_exports(__name__)

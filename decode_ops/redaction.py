@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 
 REDACTED = "[redacted]"
@@ -10,7 +10,7 @@ REDACTED = "[redacted]"
 MIN_SECRET_CHARS = 8
 
 _SECRET_NAME = re.compile(
-    r"(?i)(?:^|_)(?:(?:API)?KEY|TOKEN|SECRET|PASS|CREDENTIALS?|AUTH)(?:_|$)|PASSW(?:OR)?D"
+    r"(?i)(?:^|_)(?:(?:API)?KEY|TOKEN|SECRET|PASS|PAT|COOKIE|CREDENTIALS?|AUTH)(?:_|$)|PASSW(?:OR)?D"
 )
 _SETTING_NAME = re.compile(r"(?i)_(?:FILE|PATH|DIR|SOCK|URL|ENV|NAME)$|^GIT_CONFIG_KEY_")
 _PATH = re.compile(r"~?(?:/[a-z_.][\w.-]*){2,}")
@@ -40,14 +40,16 @@ def redact(text: str, keys: Iterable[str | None] = ()) -> str:
 
 def redactor(keys: Iterable[str | None] = ()) -> Callable[[str], str]:
     """`redact` for many texts: the environment is read once."""
-    secrets = {key for key in (*keys, *_in_environment()) if key and len(key) >= MIN_SECRET_CHARS}
+    known = (*keys, *secrets_in(os.environ))
+    secrets = {key for key in known if key and len(key) >= MIN_SECRET_CHARS}
     return partial(_without, sorted(secrets, key=len, reverse=True))
 
 
-def _in_environment() -> list[str]:
+def secrets_in(variables: Mapping[str, str]) -> list[str]:
+    """The values of the variables that are named like secrets."""
     return [
         value.strip()
-        for name, value in os.environ.items()
+        for name, value in variables.items()
         if _SECRET_NAME.search(name) and not (_SETTING_NAME.search(name) or _PATH.fullmatch(value))
     ]
 

@@ -18,15 +18,16 @@ from decode_cli.options import parts_from, settings_from
 from decode_cli.signals import stopping_on_signals
 from decode_lite.agent.loop import Agent
 from decode_lite.agent.remembering import remember
+from decode_lite.base.settings import Settings
 from decode_ops.headless.opening import open_agent
 
 
 def main(args: Namespace) -> int:
-    return asyncio.run(_chat(args))
+    return asyncio.run(_chat(args, replace(settings_from(args), trust_project=False)))
 
 
-async def _chat(args: Namespace) -> int:
-    settings, parts = replace(settings_from(args), trust_project=False), parts_from(args.parts)
+async def _chat(args: Namespace, settings: Settings) -> int:
+    parts = parts_from(args.parts)
     display = StreamingDisplay()
     questions = Questions(display)
     job, chat, chat_is_over = asyncio.current_task(), None, False
@@ -56,8 +57,10 @@ async def _chat(args: Namespace) -> int:
 
 
 def _resume_command(args: Namespace, agent: Agent) -> str:
-    """A session does not store its model or its sandbox, so the command repeats those flags."""
+    """A session does not store its model, sandbox or tools, so the command repeats those flags."""
     flags = {"--resume": agent.transcript.session.id, "--dir": args.dir and agent.settings.dir}
     flags |= {"--model": args.model, "--base-url": args.base_url, "--sandbox": args.sandbox}
-    given = (f"{flag} {shlex.quote(str(value))}" for flag, value in flags.items() if value)
+    pairs = [*flags.items(), *(("--tools", path) for path in agent.settings.tool_files)]
+    pairs += [("--mcp", path) for path in agent.settings.mcp_files]
+    given = (f"{flag} {shlex.quote(str(value))}" for flag, value in pairs if value)
     return f"decode-lite chat {' '.join(given)}"

@@ -7,7 +7,7 @@ import ipywidgets as w  # type: ignore[import-untyped]
 
 from decode_course.notebook_agents import practice
 from decode_course.widgets.controls import Stepper, bar, button, frame, keys, present
-from decode_course.widgets.markup import diff, draw, escape, failure, fold
+from decode_course.widgets.markup import diff, draw, escape, failure, fold, pre
 from decode_course.widgets.rows import rows
 from decode_course.widgets.transcript import headline
 from decode_lite.base.errors import UsageError
@@ -68,9 +68,13 @@ class Scrubber:
     def _draw(self) -> None:
         step = self.recording.step(number := self.slider.value)
         history, reply = step.request.history, step.reply or Reply("(no reply)")
+        if step.dropped:
+            reply = Reply(f"(dropped, so nothing ran) {step.dropped.text}")
+        told = "\n".join(step.request.reminders.values())
         sent = f"The history that was sent: {len(history)} message{'s' * (len(history) != 1)}"
         self.page.value = (
             f"<h5>Request {number} of {self.slider.max}</h5>{fold(sent, draw(rows(history)))}"
+            f"{told and fold('What the harness added', pre(told))}"
             f"<h5>The files at this moment</h5>{_files(self.recording, number)}"
             f"<h5>The reply, and what came of it</h5>{draw(rows([reply, *step.results]))}"
         )

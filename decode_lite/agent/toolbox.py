@@ -34,7 +34,7 @@ class Toolbox:
             else:
                 self.functions.append(tool)
         self.all: dict[str, BoundTool] = {}
-        self._add(bind_function(function, ctx) for function in self.functions)
+        self.add(bind_function(function, ctx) for function in self.functions)
 
     async def open(self, model: Model) -> None:
         """Connect the toolsets and list their tools, unless that has been done."""
@@ -46,12 +46,12 @@ class Toolbox:
             if taken := [tool.schema.name for tool in tools if tool.schema.name in self.all]:
                 raise UsageError(f"Two tools are named {taken[0]}. Rename one.")
             del self._unopened[0]
-            self._add(tools)
+            self.add(tools)
 
     async def close(self) -> None:
         await self._opened.aclose()
 
-    def _add(self, tools: Iterable[BoundTool]) -> None:
+    def add(self, tools: Iterable[BoundTool]) -> None:
         self.all |= {tool.schema.name: tool for tool in tools}
         self.ctx.gate.read_only = {name for name, tool in self.all.items() if tool.is_read_only}
         self.ctx.gate.unconfined = {name for name, tool in self.all.items() if not tool.takes_ctx}

@@ -14,7 +14,7 @@ import psutil
 
 #: Of a flood of output, this much is kept from the start and as much again from the end.
 KEEP_BYTES = 1_000_000
-_TAG = "DECODE_PROCESS_TAG"
+TAG = "DECODE_PROCESS_TAG"
 _SWEEPS = 10  # A process may start another while we are ending it.
 
 
@@ -66,7 +66,7 @@ async def run_process(
         _Capture,
         *argv,
         cwd=cwd,
-        env={**(os.environ if env is None else env), _TAG: tag},
+        env={**(os.environ if env is None else env), TAG: tag},
         stdin=subprocess.PIPE if stdin else subprocess.DEVNULL,
         stderr=subprocess.STDOUT,
         start_new_session=True,
@@ -77,7 +77,7 @@ async def run_process(
             pipe.write_eof()
         timed_out = not await _within(timeout_s, capture.exited)
     finally:
-        _end_tree(transport.get_pid(), tag, earlier)
+        end_tree(transport.get_pid(), tag, earlier)
         with closing(transport):
             await _within(2, capture.exited)
             await _within(0.5, capture.drained)
@@ -93,7 +93,7 @@ async def _within(timeout_s: float | None, event: asyncio.Event) -> bool:
     return event.is_set()
 
 
-def _end_tree(group: int, tag: str, seen: set[int]) -> None:
+def end_tree(group: int, tag: str, seen: set[int]) -> None:
     """Kill the process group, and descendants that left it but still carry the tag."""
     # Only processes that are new since the start are examined, and usually there are none.
     for _ in range(_SWEEPS):
@@ -113,6 +113,6 @@ def _family(pid: int, session: int, tag: str) -> list[psutil.Process]:
     """The process and its descendants if it is one of ours, or else nothing."""
     with suppress(psutil.Error, OSError):
         process = psutil.Process(pid)
-        if os.getsid(pid) == session or process.environ().get(_TAG) == tag:
+        if os.getsid(pid) == session or process.environ().get(TAG) == tag:
             return [process, *process.children(recursive=True)]
     return []

@@ -14,7 +14,7 @@ from decode_lite.base.parts import Function
 from decode_lite.base.settings import Settings
 from decode_ops.evals.report import write_trial_page
 from decode_ops.evals.results import Json, Trial, load_results, save_trial
-from decode_ops.evals.task import Files, Task, digest
+from decode_ops.evals.task import File, Files, Task, digest
 from decode_ops.evals.trial import AgentName, run_trial, seeded
 from decode_ops.jobs import JobFailed, run_jobs
 from decode_ops.wording import numbered
@@ -25,7 +25,7 @@ _TRIED_AGAIN = ("model_error", "unsupported", "crashed")
 
 @dataclass(frozen=True)
 class Contestant:
-    """The agent setup under evaluation. It is sent to workers, so it holds files, not paths."""
+    """The agent setup under evaluation. Workers get its files, but only the paths of its tools."""
 
     settings: Settings
     agent: AgentName = "decode"
@@ -50,7 +50,21 @@ class Contestant:
             **vars(settings.limits),
             "parts": digest(self.part_files) if self.part_files else None,
             "home": digest(self.home_files) if self.home_files else None,
+            **self.tool_digests(),
         }
+
+    def tool_digests(self) -> dict[str, str]:
+        """A digest of the `--tools` files and one of the `--mcp` files, where given."""
+        given = {"tools": self.settings.tool_files, "mcp": self.settings.mcp_files}
+        try:
+            return {
+                flag: digest({str(n): File(path.read_bytes()) for n, path in enumerate(paths)})
+                for flag, paths in given.items()
+                if paths
+            }
+        except OSError as error:
+            why = f"{error.filename} cannot be read: {error.strerror}"
+            raise UsageError(f"{why}. Every worker needs it at that path.") from None
 
 
 @dataclass(frozen=True)
@@ -58,6 +72,8 @@ class Job:
     task: Task
     number: int
     contestant: Contestant
+    #: The digests of the tool files as the eval began.
+    tool_digests: dict[str, str] = field(default_factory=dict)
 
     @property
     def blank(self) -> Trial:
@@ -82,10 +98,11 @@ def evaluate(
 ) -> Generator[Trial]:
     """Every trial: first those that `out` already holds, then the others as they end."""
     described, waiting = contestant.describe(), []
-    stored = _stored(out, described, tasks)
+    stored, digests = _stored(out, described, tasks), contestant.tool_digests()
     for number in range(1, repeat + 1):  # Round by round, so an eval cut short covers every task.
         settings = seeded(contestant.settings, number) if repeat > 1 else contestant.settings
-        for job in (Job(task, number, replace(contestant, settings=settings)) for task in tasks):
+        who = replace(contestant, settings=settings)
+        for job in (Job(task, number, who, digests) for task in tasks):
             if (old := stored.get((job.task.name, number))) and old.model == job.blank.model:
                 yield old
             else:
@@ -112,7 +129,7 @@ def _stored(out: Path, described: Json, tasks: Sequence[Task]) -> dict[tuple[str
             continue
         changes = [
             f"{key} was {json.dumps(settings.get(key))} and is now {json.dumps(value)}"
-            for key, value in described.items()
+            for key, value in (dict.fromkeys(["tools", "mcp"]) | described).items()
             if settings.get(key) != value
         ]
         if digests.get(trial.task, trial.task_digest) != trial.task_digest:
@@ -127,6 +144,8 @@ def _work(job: Job) -> Trial | UsageError:
     """Run one trial in a worker. Bad settings would fail every trial, so they stop the eval."""
     who = job.contestant
     try:
+        if job.tool_digests:
+            _reload_tools(job)
         with redirect_stdout(sys.stderr):  # A learner's part may print.
             parts = who.load_parts(who.part_files) if who.load_parts else {}
             options = {"parts": parts, "record": job.recording}
@@ -136,3 +155,12 @@ def _work(job: Job) -> Trial | UsageError:
             return asyncio.run(trial)
     except (UsageError, PartError) as error:
         return UsageError(str(error))
+
+
+def _reload_tools(job: Job) -> None:
+    """Have a trial start with the tools that the eval began with, and none of their state."""
+    from decode_ops.tool_files import load_tools  # It imports pydantic-ai.
+
+    if job.contestant.tool_digests() != job.tool_digests:
+        raise UsageError("A --tools or --mcp file has changed since the eval began. Put it back.")
+    load_tools.cache_clear()

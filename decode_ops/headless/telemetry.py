@@ -13,7 +13,17 @@ from typing import TYPE_CHECKING, Any
 
 from decode_lite.agent.loop import Agent
 from decode_lite.base.errors import UsageError
-from decode_lite.base.events import Calling, Event, Finished, FromChild, Refused, Requested
+from decode_lite.base.events import (
+    Calling,
+    Compacted,
+    Event,
+    Finished,
+    FromChild,
+    Refused,
+    Reminded,
+    Requested,
+    Stubbed,
+)
 from decode_lite.base.messages import Call, Prompt, Reply, Result
 from decode_ops.wording import printable
 
@@ -79,6 +89,10 @@ class Spans:
             case Requested():
                 self._end_step("interrupted")
                 self.step = self._start("chat", self.agent.model.name, self.run, {})
+            case Compacted() | Stubbed():
+                self._end_step("interrupted")
+            case Reminded(text):  # If a request is still open, this is why its reply was dropped.
+                self._end_step("unusable_reply", text)
             case Reply() if self.step:
                 reason = "tool_call" if event.calls else "stop"
                 self._set(self.step, _outcome(event, event.text, event.calls, reason))
@@ -152,6 +166,8 @@ class Spans:
 
 def _outcome(spent: Reply | Finished, text: str, calls: Sequence[Call], why: str) -> dict[str, Any]:
     usage = {"usage.input_tokens": spent.input_tokens, "usage.output_tokens": spent.output_tokens}
+    if spent.cached_tokens:
+        usage["usage.cache_read.input_tokens"] = spent.cached_tokens
     return {**usage, "output.messages": _messages("assistant", text, calls, finish_reason=why)}
 
 

@@ -9,11 +9,11 @@ from decode_lite.base.errors import UsageError
 from decode_lite.base.events import Calling, Finished, Refused
 from decode_lite.base.messages import Reply, Result
 from decode_lite.base.settings import MIN_WINDOW
-from decode_lite.tools.table import TOOLS
 from decode_ops.replay.entries import Chose, rewritten
 from decode_ops.replay.recording import Recording
 from decode_ops.replay.snapshots import changes
 from decode_ops.replay.staging import path_rewriter
+from decode_ops.tool_files import BUILT_IN
 
 
 def case_file(recording: Recording, name: str, suffix: str) -> str:
@@ -47,7 +47,7 @@ def _obstacle(recording: Recording) -> str | None:
     goes_on = recording.steps[-1].index > recording.entries.index(endings[0])
     if goes_on or not (recording.turns and recording.turns[0].afresh):
         return "a case has one task, and this is a longer conversation"
-    if any(step.reply is None for step in recording.steps[:-1]):
+    if any(not (step.reply or step.dropped) for step in recording.steps[:-1]):
         return "a request failed on the way"
     if "web_fetch" in _calls_that_ran(recording):
         return "it fetches a page, which a case would do again"
@@ -61,12 +61,13 @@ def _endings(recording: Recording) -> list[Finished]:
 def _settings(recording: Recording) -> dict[str, Any]:
     first, last = recording.turns[0], recording.turns[-1]
     before_fork = sum(step.index < recording.entries.index(last) for step in recording.steps)
+    dropped = sum(bool(step.dropped) for step in recording.steps)  # The script leaves them out.
     return {
         "mode": first.mode.value,
         "persona": first.persona,
         "system": "\n\n".join([*first.notes, first.system]).strip(),
         "context_window": max(MIN_WINDOW, int(first.window["size"])),
-        "max_requests": last.max_requests + before_fork,
+        "max_requests": max(1, last.max_requests + before_fork - dropped),
         "allow": first.allow,
         "deny": first.deny,
     }
@@ -93,4 +94,5 @@ def _expectations(recording: Recording, files: dict[str, str]) -> dict[str, Any]
 def _calls_that_ran(recording: Recording) -> list[str]:
     names = {e.call.id: e.call.name for e in recording.events if isinstance(e, Calling)}
     ran = [names.get(e.call_id) for e in recording.events if isinstance(e, Result) and e.ok]
-    return [name for name in ran if name and name in [tool.__name__ for tool in TOOLS]]
+    known = BUILT_IN.union(*(turn.own_tools for turn in recording.turns))
+    return [name for name in ran if name and name in known]

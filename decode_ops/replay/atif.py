@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from importlib.metadata import version
 
 from decode_lite.base.errors import UsageError
-from decode_lite.base.events import Calling
+from decode_lite.base.events import Calling, Reminded
 from decode_lite.base.messages import Prompt, Reply
 from decode_ops.replay.entries import Record, Sent, Turn
 from decode_ops.replay.recording import Recording, Step, by_agent
@@ -26,8 +26,11 @@ def to_atif(recording: Recording) -> Record:
                 call_id = call.id
             case Prompt(text):
                 runs.setdefault(key, []).append({"source": "user", "message": text})
+            case Reminded(text):
+                reminder = {"source": "system", "message": text, "extra": {"is_reminder": True}}
+                runs.setdefault(key, []).append(reminder)
             case Sent(request=request):
-                if not any(step["source"] == "system" for step in runs.setdefault(key, [])):
+                if not any(step["source"] == "agent" for step in runs.setdefault(key, [])):
                     runs[key].insert(0, {"source": "system", "message": request.instructions})
                 runs[key].append(_agent_step(steps[index], model))
     main, session_id = runs.pop(("", 0), []), recording.finished.session_id or "unfinished"
@@ -38,7 +41,7 @@ def to_atif(recording: Recording) -> Record:
     return _trajectory(session_id, main, model) | {
         "session_id": session_id,
         "subagent_trajectories": children,
-        "final_metrics": _totals([step.reply for step in recording.steps if step.reply]),
+        "final_metrics": _totals([step.billed for step in recording.steps]),
         "extra": {"exit_reason": recording.finished.exit_reason},
     }
 
@@ -53,12 +56,14 @@ def _trajectory(name: str, steps: list[Record], model: str) -> Record:
 
 
 def _agent_step(step: Step, model: str) -> Record:
-    reply = step.reply or Reply()
+    reply = step.billed
     tokens = {"prompt_tokens": reply.input_tokens, "completion_tokens": reply.output_tokens}
     record: Record = {"source": "agent", "model_name": model, "message": reply.text}
-    record["metrics"] = tokens | {"cost_usd": reply.cost_usd}
+    record["metrics"] = tokens | {"cached_tokens": reply.cached_tokens, "cost_usd": reply.cost_usd}
     record["extra"] = {"request": step.number, "is_summary": step.is_summary, "error": step.error}
-    if reply.calls:
+    if step.dropped:
+        record["extra"]["is_dropped"] = True
+    elif reply.calls:
         record["tool_calls"] = [
             {"tool_call_id": c.id, "function_name": c.name, "arguments": c.args}
             for c in reply.calls
@@ -76,5 +81,6 @@ def _totals(replies: Sequence[Reply]) -> Record:
     return {
         "total_prompt_tokens": sum(reply.input_tokens for reply in replies),
         "total_completion_tokens": sum(reply.output_tokens for reply in replies),
+        "total_cached_tokens": sum(reply.cached_tokens for reply in replies),
         "total_cost_usd": sum(costs) if costs else None,
     }

@@ -62,5 +62,7 @@ def _side(step: Step, run: Recording) -> Side:
     typed = "\n".join(message.text for message in new if isinstance(message, Prompt))
     prompts = "[summarise]" if step.is_summary else typed
     reply = in_words(step.reply) if step.reply else f"[no reply] {': '.join(step.error or ())}"
+    if step.dropped:
+        reply = f"[dropped] {in_words(step.dropped)}".strip()
     texts = (prompts, reply, "\n".join(map(in_words, step.results)))
     return Side(step.number, step.child, *(steady(text, roots) for text in texts))

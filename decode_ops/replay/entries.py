@@ -3,7 +3,7 @@
 import json
 from base64 import b64decode
 from collections.abc import Callable, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from functools import cache
 from math import inf
 from typing import Any, Literal
@@ -61,6 +61,14 @@ class Files:
 
 
 @dataclass(frozen=True)
+class OwnTool:
+    """What the gate knew about a tool that is not built in."""
+
+    is_read_only: bool
+    takes_ctx: bool
+
+
+@dataclass(frozen=True)
 class Turn:
     """How the agent was set up as a run began. A chat has one for each prompt."""
 
@@ -86,6 +94,7 @@ class Turn:
     window: dict[str, int | float]
     #: The lessons from past runs that the agent had been given.
     advice: Sequence[str] = ()
+    own_tools: dict[str, OwnTool] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         if not (1 <= self.window.get("size", 0) < inf and 1 <= self.window.get("_scale", 1) < inf):

@@ -5,12 +5,13 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from decode_lite.agent.reminders import BUDGET
 from decode_lite.base.errors import UsageError
 from decode_lite.base.events import Listener, Reminded, Requested
 from decode_lite.base.home import decode_home
 from decode_lite.base.messages import Prompt
 from decode_lite.permissions.store import load_rules
-from decode_ops.replay.entries import Codec, Files, Turn, rewritten
+from decode_ops.replay.entries import Codec, Files, Record, Turn, rewritten
 from decode_ops.replay.recorder import checked_target
 from decode_ops.replay.recorder import record as recording_to
 from decode_ops.replay.recording import Recording, load
@@ -40,7 +41,7 @@ async def fork(
 
     `model` is a name or a model. `prompt` replaces one that the request was the first to carry,
     and is otherwise added. The files are kept only if they go `into` a new folder. `changed` are
-    fields of `Settings`, such as `system` or `mode`.
+    fields of `Settings`, such as `system`, `mode` or `tool_files`.
     """
     end = _cut(recording, at, is_prompted=prompt is not None)
     turn = turn_after(recording.entries[: recording.step(at).index])
@@ -86,7 +87,13 @@ def _moved(recording: Recording, end: int, turn: Turn, root: Path) -> Recording:
     """The first entries, with paths that lead to the copy and not to the user's own files."""
     records, codec = rewritten(recording.records[:end], path_rewriter(turn.roots, root)), Codec()
     records[-2:] = [record for record in records[-2:] if record["type"] != "requested"]
+    # The fork states its own budget, and again any fact that came with the old one.
+    records[-2:] = [record for record in records[-2:] if not _states_budget(record)]
     return Recording(records, list(map(codec.decode, records)))
+
+
+def _states_budget(record: Record) -> bool:
+    return record["type"] == "reminded" and BUDGET.partition("{")[0] in record["text"]
 
 
 def _choice(name: str | None, turn: Turn) -> dict[str, Any]:

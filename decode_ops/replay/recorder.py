@@ -10,16 +10,25 @@ from typing import IO
 
 from decode_lite.agent.loop import Agent, Relay
 from decode_lite.base.errors import UsageError
-from decode_lite.base.events import Event, FileChanged, Finished, Listener, Notice, TextDelta
-from decode_lite.base.messages import Call, Prompt, Reply, Request
+from decode_lite.base.events import (
+    Calling,
+    Event,
+    FileChanged,
+    Finished,
+    Listener,
+    Notice,
+    TextDelta,
+)
+from decode_lite.base.messages import Call, Prompt, Reply, Request, Result
 from decode_lite.base.person import Approval, Person
 from decode_lite.base.text import write_atomic
 from decode_lite.models.failures import key_of
 from decode_ops.redaction import redactor
 from decode_ops.replay import entries
-from decode_ops.replay.entries import Chose, Entry, Files, Received, Sent, Turn
+from decode_ops.replay.entries import Chose, Entry, Files, OwnTool, Received, Sent, Turn
 from decode_ops.replay.recording import Recording
 from decode_ops.replay.snapshots import MAX_PATHS, Snapshotter, changes
+from decode_ops.tool_files import BUILT_IN
 
 
 @contextmanager
@@ -95,7 +104,7 @@ class Recorder(Relay):
     def on_event(self, event: Event, *, is_live: bool = True) -> None:
         if is_live and isinstance(event, Prompt) and event is self.agent.window.task:
             self.begin_turn(event.text)
-        elif is_live and isinstance(event, Finished):
+        elif is_live and (isinstance(event, Finished) or self._is_own(event)):
             self._look()
         is_hidden = isinstance(event, FileChanged) and self.agent.gate.hides(event.path)
         if not (is_hidden or isinstance(event, TextDelta)):
@@ -114,6 +123,20 @@ class Recorder(Relay):
             raise
         self.write(Received(number, reply))
         return reply
+
+    async def run(self, agent: Agent, call: Call) -> Result:
+        result = await super().run(agent, call)
+        if not agent.child and self._is_own(Calling(call)):
+            self._look()
+        return result
+
+    def _is_own(self, event: Event) -> bool:
+        """Whether an own tool is called. Its changes are kept apart, for a rerun that lacks it."""
+        return isinstance(event, Calling) and event.call.name in self._own_tools()
+
+    def _own_tools(self) -> dict[str, OwnTool]:
+        tools = self.agent.toolbox.all.items()
+        return {n: OwnTool(t.is_read_only, t.takes_ctx) for n, t in tools if n not in BUILT_IN}
 
     def begin_turn(self, prompt: str | None) -> None:
         agent, gate, root = self.agent, self.agent.gate, self.agent.workspace.root
@@ -135,6 +158,7 @@ class Recorder(Relay):
             parts=sorted(agent.parts.theirs),
             window={key: getattr(agent.window, name) for key, name in entries.WINDOW_KEYS.items()},
             advice=list(agent.instructions.advice),
+            own_tools=self._own_tools(),
         )
         self.write(turn)
 

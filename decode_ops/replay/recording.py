@@ -27,6 +27,13 @@ class Step:
     reply: Reply | None = None
     error: tuple[str, str] | None = None
     results: list[Result] = field(default_factory=list)
+    #: A reply that came but could not be used.
+    dropped: Reply | None = None
+
+    @property
+    def billed(self) -> Reply:
+        """The reply that was paid for, used or not. It is empty if none came."""
+        return self.reply or self.dropped or Reply()
 
 
 @dataclass(repr=False)
@@ -59,8 +66,9 @@ class Recording:
             match entry:
                 case Sent(number, _, is_summary, request):
                     steps[number] = latest[child] = Step(number, child, is_summary, request, index)
-                case Received(number, reply, error) if number in steps:
+                case Received(number, reply, error, dropped) if number in steps:
                     steps[number].reply, steps[number].error = reply, error
+                    steps[number].dropped = dropped
                 case Result() if child in latest:
                     latest[child].results.append(entry)
         return list(steps.values())

@@ -5,10 +5,11 @@ import json
 import re
 from collections import defaultdict, deque
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
+from contextlib import AsyncExitStack, suppress
 from dataclasses import asdict, dataclass, replace
 from functools import wraps
 from itertools import zip_longest
+from pathlib import Path
 from typing import Any, NoReturn, cast
 
 from decode_lite.agent.loop import Agent, Relay
@@ -19,8 +20,10 @@ from decode_lite.base.messages import Call, Prompt, Reply, Request, Result
 from decode_lite.base.person import Approval
 from decode_lite.base.settings import Mode
 from decode_lite.models.keyless import scripted
-from decode_lite.tools.table import TOOLS, ToolFunction
+from decode_lite.tools.binding import AnyTool
+from decode_lite.tools.table import TOOLS
 from decode_lite.tools.web import web_fetch
+from decode_ops.mcp import PREFIX, mcp_tools
 from decode_ops.redaction import redactor
 from decode_ops.replay.comparing import in_words, steady
 from decode_ops.replay.entries import (
@@ -35,10 +38,10 @@ from decode_ops.replay.entries import (
     rewritten,
 )
 from decode_ops.replay.recording import Recording, by_agent, files_after
-from decode_ops.replay.snapshots import Snapshotter, changes
+from decode_ops.replay.snapshots import Snapshotter, apply_changes, changes
 from decode_ops.replay.staging import path_rewriter, scratch_folder, settings_for, staged
-
-_NOT_FETCHED = "[the page as it was recorded]"
+from decode_ops.replay.stand_ins import AS_RECORDED, add_stand_ins
+from decode_ops.tool_files import BUILT_IN, python_tools
 
 
 @dataclass(frozen=True)
@@ -56,17 +59,32 @@ async def rerun(
     *,
     sandbox: str = "auto",
     parts: Any = (),
-    tools: Iterable[ToolFunction] = TOOLS,
+    tools: Iterable[AnyTool] = TOOLS,
     listeners: Sequence[Listener] = (),
+    tool_files: Sequence[Path] = (),
+    mcp_files: Sequence[Path] = (),
 ) -> Divergence | None:
-    """Rerun a recording. Returns the first difference from it, or None if there is none."""
-    tools, entries = [_offline if tool is web_fetch else tool for tool in tools], recording.entries
+    """Rerun a recording. Returns the first difference from it, or None if there is none.
+
+    If no own tool is given, calls to own tools are answered from the recording. So are MCP calls.
+    """
+    tools = [_offline if tool is web_fetch else tool for tool in tools]
+    tools += [*python_tools(tool_files), *(servers := mcp_tools(*mcp_files))]
+    async with AsyncExitStack() as opened:
+        for server in servers:  # As in a chat, a server keeps its state from turn to turn.
+            await opened.enter_async_context(server)
+        return await _rerun_turns(recording.entries, sandbox, listeners, parts=parts, tools=tools)
+
+
+async def _rerun_turns(
+    entries: list[Entry], sandbox: str, listeners: Sequence[Listener], **options: Any
+) -> Divergence | None:
     turns = [(index, entry) for index, entry in enumerate(entries) if isinstance(entry, Turn)]
     for (start, turn), end in zip(turns, [*(i for i, _ in turns[1:]), None], strict=False):
         with scratch_folder() as scratch:
             settings = settings_for(turn, scratch, scratch / "project", sandbox)
-            options = {"model": scripted(), "parts": parts, "tools": tools}
-            async with staged(entries[:start], turn, settings, **options) as agent:
+            agent = staged(entries[:start], turn, settings, model=scripted(), **options)
+            async with agent:
                 agent.transcript.listeners.extend(listeners)
                 player = _Player(agent, turn, entries[:start], entries[start + 1 : end])
                 if divergence := await player.play():
@@ -76,7 +94,7 @@ async def rerun(
 
 @wraps(web_fetch)
 async def _offline(ctx: object, url: str) -> str:
-    return _NOT_FETCHED  # It would run outside the sandbox, at an address that the file chose.
+    return AS_RECORDED  # It would run outside the sandbox, at an address that the file chose.
 
 
 class _Player(Relay):
@@ -94,6 +112,11 @@ class _Player(Relay):
         self.files, self.seen, self.touched = files_after(past), self.snapshotter.take(), set[str]()
         self.divergence: Divergence | None = None
         self.has_stopped = False
+        self.choices_after = _choices_after(script)
+        given = {name.startswith(PREFIX) for name in agent.toolbox.all.keys() - BUILT_IN}
+        lacking = (name for name in turn.own_tools if name.startswith(PREFIX) not in given)
+        self.stand_ins = [name for name in lacking if name not in BUILT_IN]
+        add_stand_ins(agent.toolbox, self.stand_ins, turn, script)
 
     async def play(self) -> Divergence | None:
         agent = self.agent
@@ -128,12 +151,20 @@ class _Player(Relay):
 
     async def run(self, agent: Agent, call: Call) -> Result:
         self._next(agent.child, Calling, _describe(Calling(call)))
-        args = rewritten(call.args, path_rewriter(self.turn.roots, self.at))
+        # A tool with no `ctx` runs on the host, where the copy has another path.
+        at = agent.workspace.root if call.name in agent.gate.unconfined else self.at
+        args = rewritten(call.args, path_rewriter(self.turn.roots, at))
         now = await super().run(agent, replace(call, args=args))
+        is_stood_in = now.text == AS_RECORDED and call.name in ("web_fetch", *self.stand_ins)
+        files_before = self.files
         self._catch_up()
         recorded: Result = self._next(agent.child, Result, "a result")
-        if (call.name, now.text) != ("web_fetch", _NOT_FETCHED):
+        if not is_stood_in:
             self._expect(f"the result of {call.name}", in_words(recorded), in_words(now))
+        elif call.name in self.stand_ins:  # Repeat what the real tool changed and asked.
+            apply_changes(changes(files_before, self.files), agent.workspace.root)
+            while len(self.choices) > self.choices_after[id(recorded)]:
+                self.choices.popleft()
         self._catch_up()
         return recorded  # A longer path or timing would otherwise move the next compaction.
 
@@ -175,6 +206,10 @@ class _Player(Relay):
         for pair in zip_longest(sent.request.history, now.history):
             if pair[0] != pair[1]:
                 self._expect("the history", *(in_words(m) if m else "nothing" for m in pair))
+        # A subagent's budget depends on the order in which its siblings ran.
+        if sent.request.reminders and not sent.child:
+            told = ("\n".join(request.reminders.values()) for request in (sent.request, now))
+            self._expect("the reminders", *told)
 
     def _without_reminders(self, request: Request) -> str:
         """The instructions, less what a recording with no reminders has at their end instead."""
@@ -221,6 +256,15 @@ def _queues(script: list[Entry], replies: dict[int, Received]) -> dict[int, dequ
     while queues[0] and not _is_whole(queues[0][-1], replies):
         queues[0].pop()
     return queues
+
+
+def _choices_after(script: list[Entry]) -> dict[int, int]:
+    """How many of the person's answers follow each entry, by the entry's `id`."""
+    counts, later = {}, 0
+    for entry in reversed(script):
+        counts[id(entry)] = later
+        later += isinstance(entry, Chose)
+    return counts
 
 
 def _is_whole(entry: Entry, replies: dict[int, Received]) -> bool:

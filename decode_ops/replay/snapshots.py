@@ -1,6 +1,7 @@
 """Takes a snapshot of a workspace as data, and restores a workspace from a snapshot."""
 
 import os
+import shutil
 import stat
 import time
 from base64 import b64encode
@@ -87,6 +88,19 @@ def restore(snapshot: Mapping[str, File], root: Path) -> None:
             raise UsageError(f"{cause}. Record the run again.") from None
     for link in [link for link in links if not Path(os.path.realpath(link)).is_relative_to(root)]:
         link.unlink()
+
+
+def apply_changes(changed: Mapping[str, File | None], root: Path) -> None:
+    """Make these changes in a restored folder, with the same care over links."""
+    for name in changed:
+        path = root / name
+        if any(parent.is_symlink() for parent in path.parents):
+            continue
+        if path.is_dir() and not path.is_symlink():
+            shutil.rmtree(path)
+        elif os.path.lexists(path):
+            path.unlink()
+    restore({name: file for name, file in changed.items() if file}, root)
 
 
 def _create(path: Path, file: File) -> None:

@@ -1,6 +1,6 @@
 """Writes the second half of docs/commands.md from the parser: `python -m tests.docs.reference`."""
 
-from argparse import _SubParsersAction
+from argparse import SUPPRESS, _SubParsersAction
 
 from decode_cli.parser import build_parser
 from tests.docs.pages import ROOT
@@ -35,7 +35,8 @@ def page():
 
 def _entry(name, parser, shared):
     taken = _agent_flags(parser)
-    own = [a for a in parser._actions if a.dest != "help" and a not in taken.values()]
+    shown = [a for a in parser._actions if a.dest != "help" and a.help != SUPPRESS]
+    own = [a for a in shown if a not in taken.values()]
     usage = " ".join([name, *map(_usage, own)])
     entry = f"- `{usage}`: {parser.description}."
     lacking = [flag for flag in shared if flag not in taken]

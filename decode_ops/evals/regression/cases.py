@@ -2,11 +2,20 @@
 
 import json
 import re
+from collections.abc import Sequence
 from pathlib import Path, PurePosixPath
 from typing import Annotated, Any, Literal, Self
 
 import yaml
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    Field,
+    ValidationError,
+    ValidationInfo,
+    model_validator,
+)
 
 from decode_lite.base.errors import UsageError
 from decode_lite.base.events import ExitReason
@@ -25,17 +34,18 @@ def _inside(path: str) -> str:
     return path
 
 
-def _tool(name: str) -> str:
-    if name not in (names := [tool.__name__ for tool in TOOLS]):
-        raise ValueError(f"there is no tool {name!r}; choose from {', '.join(names)}")
+def _tool(name: str, info: ValidationInfo) -> str:
+    if name not in (names := [*(tool.__name__ for tool in TOOLS), *(info.context or ())]):
+        known = ", ".join(names)
+        raise ValueError(f"there is no tool {name!r}; choose from {known}, or add --tools or --mcp")
     return name
 
 
-def _pattern(pattern: str) -> str:
-    if not (found := re.fullmatch(r"([\w|]+)(\(.*\))?", pattern, re.S)):
+def _pattern(pattern: str, info: ValidationInfo) -> str:
+    if not (found := re.fullmatch(r"([\w|-]+)(\(.*\))?", pattern, re.S)):
         raise ValueError(f"write {pattern!r} as TOOL or TOOL(TEXT)")
     for name in found[1].split("|"):
-        _tool(name)  # A misspelt name under `never` would pass for ever.
+        _tool(name, info)  # A misspelt name under `never` would pass for ever.
     return pattern
 
 
@@ -164,11 +174,11 @@ class CaseFile(Strict):
         return self
 
 
-def load_cases(path: Path | str = BUNDLED) -> list[Case]:
-    """The cases in a YAML or JSON file; by default, the bundled ones."""
+def load_cases(path: Path | str = BUNDLED, own_tools: Sequence[str] = ()) -> list[Case]:
+    """The cases in a YAML or JSON file; by default, the bundled ones. They may name `own_tools`."""
     parse = json.loads if Path(path).suffix == ".json" else yaml.safe_load
     try:
-        return CaseFile.model_validate(parse(read_text(Path(path)))).cases
+        return CaseFile.model_validate(parse(read_text(Path(path))), context=own_tools).cases
     except ValidationError as error:
         faults = (f"{'.'.join(map(str, e['loc'])) or 'top'}: {e['msg']}" for e in error.errors())
         cause = "; ".join(faults)

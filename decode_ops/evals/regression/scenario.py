@@ -31,7 +31,7 @@ def _practice() -> Settings:
 
 @dataclass(frozen=True)
 class Setup:
-    """What is under test. Of the two settings, only the model and the agent's sandbox count."""
+    """What is under test. Only the models, and the agent's sandbox and tool files, count."""
 
     agent: Settings = field(default_factory=_practice)
     judge: Settings = field(default_factory=_practice)
@@ -116,6 +116,8 @@ def _agent_for(case: Case, setup: Setup, scratch: Path) -> Agent:
         sandbox=setup.sandbox,
         inherit_notes=False,
         home=home,
+        tool_files=setup.agent.tool_files,
+        mcp_files=setup.agent.mcp_files,
     )
     broken = {name: part for name, part in BROKEN_PARTS.items() if name == off.part}
     agent = build_agent(

@@ -169,3 +169,13 @@ async def test_messages_and_providers_follow_the_conventions(project, collector,
     call = said[0]["parts"][-1]
     assert (call["type"], call["name"], call["arguments"]) == ("tool_call", "read", READ.args)
     assert {facts["gen_ai.provider.name"] for facts in spans} == {"gcp.gemini"}
+
+
+async def test_a_dropped_reply_fails_its_span_and_a_reminder_is_no_input(
+    project, collector, monkeypatch
+):
+    monkeypatch.setenv("DECODE_OTEL", "content")
+    await job(project, " ", "Done.")
+    assert [span.error for span in collector.spans] == ["unusable_reply", None, None]
+    (message,) = json.loads(collector.spans[-1].facts["gen_ai.input.messages"])
+    assert message["parts"] == [{"type": "text", "content": "A private task"}]
