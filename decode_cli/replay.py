@@ -89,8 +89,8 @@ def _rerun(recording: Recording, args: Namespace) -> int:
         raise UsageError(f"{args.file} holds no request, so there is nothing to rerun.")
     with redirect_stdout(sys.stderr):  # A learner's part may print.
         files = tool_settings(args)
-        if names := _tools_left_out(recording, args):
-            print(printable(f"Answered from the recording, and not run: {names}"))
+        if absent := _tools_left_out(recording, args):
+            print(printable(f"Answered from the recording, and not run: {absent}"))
         job = rerun(recording, sandbox=_sandbox(args), parts=parts_from(args.parts), **files)
         found = asyncio.run(until_signalled(job))
     if args.json:
@@ -141,6 +141,8 @@ def _some(names: list[str]) -> str:
 def _sandbox(args: Namespace) -> str:
     if args.sandbox == "none":
         print("There is no sandbox, so the recording's commands run as you.", file=sys.stderr)
+    if args.tools or args.mcp:
+        print("Your tools and servers work in your own folders, not in the copy.", file=sys.stderr)
     return str(args.sandbox or "auto")
 
 

@@ -8,10 +8,12 @@ import re
 from collections import Counter
 from contextlib import AsyncExitStack, suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 from zlib import crc32
 
+import httpx2
 import pydantic_ai as ai
 
 from decode_lite.base.errors import UsageError
@@ -56,6 +58,7 @@ class McpServer(ai.AbstractToolset[Any]):
         self._users, self._lock, self._opened = 0, asyncio.Lock(), AsyncExitStack()
         self._process: ServerProcess | None = None
         self._true_names: dict[str, str] = {}
+        self._http_error = ""
 
     @property
     def id(self) -> str:
@@ -117,12 +120,19 @@ class McpServer(ai.AbstractToolset[Any]):
             transport = transports.StdioTransport(
                 program, args, process.env, cwd, keep_alive=False, log_file=process.log
             )
-        elif entry.type == "sse":
-            transport = transports.SSETransport(entry.url, entry.headers)
         else:
-            transport = transports.StreamableHttpTransport(entry.url, entry.headers)
+            is_sse = entry.type == "sse"
+            kind = transports.SSETransport if is_sse else transports.StreamableHttpTransport
+            client = partial(httpx2.AsyncClient, event_hooks={"response": [self._note_status]})
+            transport = kind(entry.url, entry.headers, httpx_client_factory=client)
         after_ours_s = entry.startup_timeout_sec + entry.tool_timeout_sec
         return MCPToolset(transport, init_timeout=after_ours_s, read_timeout=after_ours_s)
+
+    async def _note_status(self, response: httpx2.Response) -> None:
+        """The library's errors leave out the status, which tells a wrong key from a wrong path."""
+        if response.request.method == "POST":
+            status = f" (HTTP {response.status_code} {response.reason_phrase})"
+            self._http_error = status * response.is_error
 
     async def get_tools(self, ctx: ai.RunContext[Any]) -> dict[str, ai.ToolsetTool[Any]]:
         """The server's tools under our names, without what it claims about their safety."""
@@ -165,7 +175,7 @@ class McpServer(ai.AbstractToolset[Any]):
         """The cause and the server's last words, with no value from its `env` or `headers`."""
         while isinstance(error, BaseExceptionGroup):
             error = error.exceptions[0]
-        why = (str(error) or type(error).__name__).rstrip(".")
+        why = (str(error) or type(error).__name__).rstrip(".") + self._http_error
         if isinstance(error, TimeoutError):
             why = f"it gave no answer in {limit_s:g} s (its {setting})"
         elif self._process and "Connection closed" in why:

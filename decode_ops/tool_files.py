@@ -1,15 +1,18 @@
 """The tools that `--tools` and `--mcp` name: a Python file's functions, and MCP servers."""
 
+import asyncio
 import sys
+import threading
 import traceback
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future
 from contextlib import AsyncExitStack, redirect_stdout
-from functools import cache
+from functools import cache, wraps
 from importlib.util import module_from_spec, spec_from_file_location
-from inspect import isroutine
+from inspect import iscoroutinefunction, isroutine, unwrap
 from pathlib import Path
 from types import ModuleType
-from typing import Any, cast
+from typing import Any, TypeGuard, cast
 from zlib import crc32
 
 import pydantic_ai as ai
@@ -82,7 +85,31 @@ def load_tools(path: Path) -> list[AnyTool]:
                 bind_function(tool, cast(Context, object()))
         except (UsageError, ai.UserError) as error:
             raise UsageError(f"{path}: {error} Or hide it: start its name with _.") from None
-    return tools
+    return [_abandonable(tool) if _blocks(tool) else tool for tool in tools]
+
+
+def _blocks(tool: Any) -> TypeGuard[Callable[..., Any]]:
+    return isroutine(tool) and not (iscoroutinefunction(tool) or iscoroutinefunction(unwrap(tool)))
+
+
+def _abandonable(function: Callable[..., Any]) -> AnyTool:
+    """The function on a daemon thread. On any other, a call that hangs would stop us exiting."""
+
+    @wraps(function)
+    async def call(*args: Any, **kwargs: Any) -> Any:
+        def work() -> None:
+            try:
+                done.set_result(function(*args, **kwargs))
+            except StopIteration as error:  # No asyncio future can carry this one.
+                done.set_exception(RuntimeError(repr(error)))
+            except BaseException as error:
+                done.set_exception(error)
+
+        (done := Future[Any]()).set_running_or_notify_cancel()
+        threading.Thread(target=work, daemon=True).start()
+        return await asyncio.wrap_future(done)
+
+    return call
 
 
 def _inside(tool: object) -> Iterator[object]:

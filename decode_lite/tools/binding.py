@@ -42,6 +42,8 @@ class BoundTool:
             return _as_text(await self.call(args))
         except ai.ModelRetry as error:
             raise ToolError(error.message) from None
+        except SystemExit as error:  # A script's way to fail must not end the agent.
+            raise ToolError(f"{self.schema.name} exited: {error}") from None
 
 
 def _as_text(value: Any) -> str:

@@ -76,12 +76,12 @@ async def open_agent(
             lacks_changes = new_clone and await new_clone.lacks_changes()
             options.setdefault("advise", adviser(settings.home, _project(settings, clone)))
             opened = Opened(agent := build_agent(settings, **options), clone)
+            await agent.__aenter__()  # If a server does not start, this closes the agent.
         except BaseException:
             if new_clone:
                 shutil.rmtree(new_clone.folder, ignore_errors=True)
             raise
         try:
-            await agent.open()
             trace(agent)
             if record:
                 # It ends after the hand-back, so it holds that and is never part of it.

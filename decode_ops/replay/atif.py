@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from importlib.metadata import version
 
 from decode_lite.base.errors import UsageError
-from decode_lite.base.events import Calling, Reminded
+from decode_lite.base.events import Calling
 from decode_lite.base.messages import Prompt, Reply
 from decode_ops.replay.entries import Record, Sent, Turn
 from decode_ops.replay.recording import Recording, Step, by_agent
@@ -26,11 +26,8 @@ def to_atif(recording: Recording) -> Record:
                 call_id = call.id
             case Prompt(text):
                 runs.setdefault(key, []).append({"source": "user", "message": text})
-            case Reminded(text):
-                reminder = {"source": "system", "message": text, "extra": {"is_reminder": True}}
-                runs.setdefault(key, []).append(reminder)
             case Sent(request=request):
-                if not any(step["source"] == "agent" for step in runs.setdefault(key, [])):
+                if not any(step["source"] == "system" for step in runs.setdefault(key, [])):
                     runs[key].insert(0, {"source": "system", "message": request.instructions})
                 runs[key].append(_agent_step(steps[index], model))
     main, session_id = runs.pop(("", 0), []), recording.finished.session_id or "unfinished"
@@ -61,6 +58,8 @@ def _agent_step(step: Step, model: str) -> Record:
     record: Record = {"source": "agent", "model_name": model, "message": reply.text}
     record["metrics"] = tokens | {"cached_tokens": reply.cached_tokens, "cost_usd": reply.cost_usd}
     record["extra"] = {"request": step.number, "is_summary": step.is_summary, "error": step.error}
+    if reminder := step.request.reminders.get(len(step.request.history) - 1):
+        record["extra"]["reminder"] = reminder
     if step.dropped:
         record["extra"]["is_dropped"] = True
     elif reply.calls:

@@ -4,8 +4,12 @@ import asyncio
 import json
 import shlex
 import signal
+import subprocess
+import sys
+import time
 from pathlib import Path
 
+import httpx2
 import pytest
 
 from decode_cli import schedule
@@ -108,6 +112,42 @@ def test_a_flag_that_cannot_work_is_exit_2(command, words, capsys):
     assert words in capsys.readouterr().err
 
 
+def test_a_server_that_does_not_start_leaves_no_clone(project, tmp_path, home, capsys):
+    tiny(tmp_path, command="no-such-program")
+    assert main(["run", "Go.", "--repo", str(committed(project)), "--json", *FLAGS]) == 2
+    assert capsys.readouterr().out == "" and not list(home.glob("clones/*"))
+
+
+@pytest.mark.full
+def test_a_served_run_uses_them(project, tmp_path, home):
+    with ProviderServer(Says(calls=[("mcp__tiny__hang", {})])) as server:
+        flags = ["--model", "m", "--base-url", f"{server.url}/v1", "--sandbox", "none", *FLAGS]
+        argv = ["serve", "--port", 0, "--token", "t", "--dir", project, *flags]
+        process = Captured(COMMAND, argv, tmp_path)
+        try:
+            while not (said := process.files[0].read_text(encoding="utf-8")).endswith("\n"):
+                assert process.returncode is None
+                time.sleep(0.05)
+            options = {"headers": {"Authorization": "Bearer t"}, "trust_env": False}
+            httpx2.post(
+                f"{said.split()[-1]}/runs", json={"task": "Go."}, **options
+            ).raise_for_status()
+            asyncio.run(pid_in(tmp_path / "pids.hanging"))
+        finally:
+            process.send_signal(signal.SIGTERM)
+        assert process.wait() == 143 and nothing_is_left(tmp_path)
+    assert "shout" in [tool["function"]["name"] for tool in server.requests[0].body["tools"]]
+
+
+@pytest.mark.full
+def test_a_tool_that_never_returns_does_not_outlast_the_time_limit(tmp_path):
+    saved(tmp_path / "t.py", "import time\ndef slow(): time.sleep(600)")
+    argv = [sys.executable, "-c", PROGRAM, "slow", "--tools", "t.py", "--timeout", "1"]
+    done = subprocess.run(argv, capture_output=True, timeout=120, check=False)
+    assert json.loads(done.stdout)["exit_reason"] == "timeout"
+
+
+@pytest.mark.full
 def test_nothing_that_a_tool_prints_reaches_stdout(tmp_path):
     saved(tmp_path / "t.py", NOISY)
     out, err = Captured(PROGRAM, ["noisy", "--tools", "t.py"], tmp_path).communicate()

@@ -8,6 +8,7 @@ from decode_lite import Limits, Mode, UsageError
 from decode_ops import mcp_tools
 from decode_ops.mcp import provider_names, result_text
 from tests.ops.own_tools import mcp, mcp_file, nothing_is_left, results, saved, tiny
+from tests.providers import ProviderServer, Raw
 
 pytestmark = pytest.mark.anyio
 SECRET = "plain words with no shape"
@@ -101,6 +102,17 @@ async def test_an_address_that_refuses_is_a_usage_error(project, tmp_path, monke
         file = mcp_file(tmp_path, web={"url": f"http://127.0.0.1:{deaf.getsockname()[1]}/mcp"})
         with pytest.raises(UsageError, match=r"(?s)web did not start: .*connect.*url and headers"):
             await results(project, mcp_files=(file,))
+
+
+async def test_a_rejected_key_is_sent_but_not_repeated(project, tmp_path, monkeypatch):
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    monkeypatch.setenv("WORDS", "open-sesame")
+    error = {"jsonrpc": "2.0", "id": None, "error": {"code": 1, "message": "Not open-sesame"}}
+    with ProviderServer(Raw(error, 401)) as server:
+        entry = {"url": server.url, "headers": {"Authorization": "Bearer ${WORDS}"}}
+        with pytest.raises(UsageError, match=r"Not \[redacted] \(HTTP 401 Unauthorized\)"):
+            await results(project, mcp_files=(mcp_file(tmp_path, web=entry),))
+    assert server.requests[0].headers["authorization"] == "Bearer open-sesame"
 
 
 @pytest.mark.parametrize(

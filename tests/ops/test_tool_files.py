@@ -87,11 +87,11 @@ def test_two_files_cannot_share_a_name(tmp_path):
         python_tools([saved(tmp_path / name, SHOUT) for name in ("a.py", "b.py")])
 
 
-def test_each_file_imports_its_own_neighbour(tmp_path):
+async def test_each_file_imports_its_own_neighbour(tmp_path):
     for name in "ab":
         saved(tmp_path / name / "neighbour.py", f"WHO = {name!r}")
         saved(tmp_path / name / "t.py", f"from neighbour import WHO\ndef {name}(): return WHO")
-    assert [tool() for tool in python_tools(sorted(tmp_path.glob("*/t.py")))] == ["a", "b"]
+    assert [await tool() for tool in python_tools(sorted(tmp_path.glob("*/t.py")))] == ["a", "b"]
 
 
 async def test_a_later_run_does_not_execute_what_the_model_wrote(project):
@@ -99,6 +99,12 @@ async def test_a_later_run_does_not_execute_what_the_model_wrote(project):
     await results(project, Call("write", {"path": "t.py", "content": "1/0"}), tool_files=files)
     (result,) = await results(project, Call("shout", {"text": "a"}), tool_files=files)
     assert result.text == "A"
+
+
+async def test_a_tool_that_exits_fails_and_the_run_goes_on(project, tmp_path):
+    files = (saved(tmp_path / "t.py", "import sys\ndef leave(): sys.exit('no database')"),)
+    (result,) = await results(project, Call("leave"), tool_files=files)
+    assert (result.ok, result.text) == (False, "leave exited: no database")
 
 
 async def test_only_a_tool_declared_read_only_runs_unasked(project, tmp_path):

@@ -57,10 +57,11 @@ def test_a_comparison_and_the_scrubber_show_what_was_dropped(run):
 def test_a_trajectory_has_one_user_step_and_every_token(run):
     trajectory = to_atif(run)
     steps = trajectory["steps"]
-    assert [step["source"] for step in steps[:4]] == ["system", "user", "system", "agent"]
+    assert [step["source"] for step in steps[:3]] == ["system", "user", "agent"]
     assert steps[0]["message"] == run.steps[0].request.instructions
     assert [step["message"] for step in steps if step["source"] == "user"] == ["Look."]
-    assert steps[3]["message"] == WRITTEN and steps[3]["extra"]["is_dropped"]
+    assert steps[2]["message"] == WRITTEN and steps[2]["extra"]["is_dropped"]
+    assert "You wrote a tool call as text" in steps[3]["extra"]["reminder"]
     assert trajectory["final_metrics"]["total_prompt_tokens"] == run.finished.input_tokens
 
 
