@@ -48,7 +48,12 @@ class Agent:
     def _reason_to_stop(self) -> ExitReason | None:
         limits, elapsed_s = self.settings.limits, time.monotonic() - self._started
         used = limits.max_requests - self.usage.left
-        return self.parts.use(stop_reason)(self.history, used, elapsed_s, limits)
+        if self.usage.left:
+            self._retries.nudge(self.toolbox.persona.nudge)
+        # An answer is not final if the harness has replied to it.
+        owed = self.transcript.reminders.get(len(self.history) - 1)
+        history = [*self.history, Prompt(owed)] if owed else self.history
+        return self.parts.use(stop_reason)(history, used, elapsed_s, limits)
 
     async def _ask(self) -> Reply | None:
         """The model's next reply, or None if this step made room or got nothing usable."""
@@ -118,7 +123,7 @@ class Agent:
         try:
             await self.open()
             self._begin_turn(prompt)
-            self._running = asyncio.ensure_future(self._loop())
+            self._running = asyncio.ensure_future(self._open_and_loop())
             async with asyncio.timeout(self.settings.limits.timeout_s):
                 reason = await self._running
         except TimeoutError:
@@ -137,6 +142,13 @@ class Agent:
                 error = changes_since(before, self.workspace)
             finished = self.finish(reason, error)
         return finished
+
+    async def _open_and_loop(self) -> ExitReason:
+        if (command := self.toolbox.persona.opening) and len(self.history) == 1:
+            self.emit(events.Notice("The persona, not the model, chose this first call."))
+            self.emit(Reply(calls=[call := Call("bash", {"command": command}, "opening")]))
+            self.emit(await self._call(call, among=1))
+        return await self._loop()
 
     def finish(self, reason: ExitReason, error: str | None = None) -> Finished:
         """Record how the latest run ended. A verifier may call this again to overrule it."""

@@ -10,6 +10,7 @@ from decode_lite.base.front_matter import split_front_matter
 from decode_lite.base.text import read_text
 
 DEFAULT_PERSONA = "build"
+_FIELDS = ("description", "tools", "without", "base_prompt", "opening", "nudge")
 BUILT_IN = Path(__file__).parent / "personas"
 
 
@@ -24,6 +25,10 @@ class Persona:
     prompt: str = ""
     #: Whether the instructions that personas share come before `prompt`.
     base_prompt: bool = field(default=True, repr=False)
+    #: For a weak model: a command that the harness runs for it first, and what it is told, once,
+    #: if it would stop with no file changed.
+    opening: str = field(default="", repr=False)
+    nudge: str = field(default="", repr=False)
 
 
 def visible_tools(persona: Persona, names: Sequence[str]) -> list[str]:
@@ -53,14 +58,14 @@ def read_persona(path: Path) -> Persona:
     try:
         fields, prompt = split_front_matter(read_text(path))
         # A misspelt `tools` must not quietly give the persona every tool.
-        if unknown := set(fields) - {"name", "description", "tools", "without", "base_prompt"}:
-            known = "description, tools, without and base_prompt"
-            raise ValueError(f"{min(unknown)!r} is not one of {known}")
+        if unknown := set(fields) - {"name", *_FIELDS}:
+            raise ValueError(f"{min(unknown)!r} is not one of {', '.join(_FIELDS)}")
         tools, without = _names(fields.get("tools", "*")), _names(fields.get("without", []))
     except (OSError, ValueError) as error:
         raise UsageError(f"The persona {path} cannot be used: {error}. Correct it.") from None
-    about, has_base = str(fields.get("description", "")), fields.get("base_prompt") is not False
-    return Persona(path.stem.lower(), about, tools, without, prompt, has_base)
+    about, *aids = (str(fields.get(name) or "") for name in ("description", "opening", "nudge"))
+    base = fields.get("base_prompt") is not False
+    return Persona(path.stem.lower(), about, tools, without, prompt, base, *aids)
 
 
 def _names(value: object) -> list[str]:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from decode_lite.agent.transcript import Transcript
 from decode_lite.base.errors import ModelError, UnusableReply
-from decode_lite.base.events import Notice, Reminded
+from decode_lite.base.events import FileChanged, Notice, Reminded
 from decode_lite.base.messages import Call, Reply, Result
 from decode_lite.permissions import is_read_only
 
@@ -18,11 +18,19 @@ _REREADING = (
 
 
 class Retries:
-    """Counts one run's failures. Each method raises `ModelError` when there were too many."""
+    """Counts one run's failures. It raises `ModelError` when there were too many."""
 
     def __init__(self, transcript: Transcript) -> None:
         self.transcript, self._failures = transcript, 0
+        self._first_event = len(transcript.events)
         self._reads: Counter[str] = Counter()
+
+    def nudge(self, text: str) -> None:
+        """Answer a final reply with `text`, unless this run changed a file or was told before."""
+        events = self.transcript.events[self._first_event :] if text else []
+        is_final = events and isinstance(events[-1], Reply) and not events[-1].calls
+        if is_final and not any(isinstance(e, FileChanged) or e == Reminded(text) for e in events):
+            self.transcript.emit(Reminded(text))
 
     def after_unusable(self, error: UnusableReply) -> None:
         """Tell the person and the model why a reply was dropped."""

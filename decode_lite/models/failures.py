@@ -93,7 +93,7 @@ def check_no_written_call(reply: Reply, tools: Sequence[ToolSchema], model: Mode
             f"{_named(model)} wrote a tool call as text, so nothing ran. "
             "Check that the server's chat template supports tools, or try another model.",
             f"You wrote a tool call as text, so it did not run: {reply.text[found.start() :][:300]}"
-            "\nMake it as a real tool call.",
+            "\nSend it again as a real tool call, with any tags that your instructions show.",
         )
 
 
