@@ -69,8 +69,7 @@ class Agent:
             request = Request(self.history, self.toolbox.schemas, system, dict(reminders))
             reply = await self._send(request, self.emit)
         except UnusableReply as error:
-            self._retries.after_unusable(error)
-            return None
+            return self._retries.after_unusable(error, self.toolbox.persona.lenient)
         except ContextTooLong:
             if self._overflowed or self.usage.left < 2:
                 raise

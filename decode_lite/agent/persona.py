@@ -10,7 +10,7 @@ from decode_lite.base.front_matter import split_front_matter
 from decode_lite.base.text import read_text
 
 DEFAULT_PERSONA = "build"
-_FIELDS = ("description", "tools", "without", "base_prompt", "opening", "nudge")
+_FIELDS = ("description", "tools", "without", "base_prompt", "opening", "nudge", "lenient")
 BUILT_IN = Path(__file__).parent / "personas"
 
 
@@ -29,6 +29,8 @@ class Persona:
     #: if it would stop with no file changed.
     opening: str = field(default="", repr=False)
     nudge: str = field(default="", repr=False)
+    #: Whether a call that is written as JSON in a reply's text runs as if it were a real one.
+    lenient: bool = field(default=False, repr=False)
 
 
 def visible_tools(persona: Persona, names: Sequence[str]) -> list[str]:
@@ -63,9 +65,9 @@ def read_persona(path: Path) -> Persona:
         tools, without = _names(fields.get("tools", "*")), _names(fields.get("without", []))
     except (OSError, ValueError) as error:
         raise UsageError(f"The persona {path} cannot be used: {error}. Correct it.") from None
-    about, *aids = (str(fields.get(name) or "") for name in ("description", "opening", "nudge"))
-    base = fields.get("base_prompt") is not False
-    return Persona(path.stem.lower(), about, tools, without, prompt, base, *aids)
+    about, opening, nudge = (str(fields.get(k) or "") for k in ("description", "opening", "nudge"))
+    aids = (fields.get("base_prompt") is not False, opening, nudge, fields.get("lenient") is True)
+    return Persona(path.stem.lower(), about, tools, without, prompt, *aids)
 
 
 def _names(value: object) -> list[str]:
