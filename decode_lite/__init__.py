@@ -17,34 +17,13 @@ if TYPE_CHECKING:
     from decode_lite.agent.window import Window
     from decode_lite.base.errors import ContextTooLong, ModelError, ToolError, UsageError
     from decode_lite.base.events import (
-        Calling,
-        Compacted,
-        Event,
-        FileChanged,
-        Finished,
-        FromChild,
-        Listener,
-        ModeChanged,
-        Notice,
-        PersonaChanged,
-        Refused,
-        Reminded,
-        Requested,
-        Stubbed,
-        TextDelta,
-    )
+        Calling, Compacted, Event, FileChanged, Finished, FromChild, Listener, ModeChanged, Notice,
+        PersonaChanged, Refused, Reminded, Requested, Stubbed, TextDelta,
+    )  # fmt: skip
     from decode_lite.base.home import decode_home
     from decode_lite.base.messages import (
-        Call,
-        Message,
-        Prompt,
-        Reply,
-        Request,
-        Result,
-        ToolSchema,
-        estimate_tokens,
-        unanswered,
-    )
+        Call, Message, Prompt, Reply, Request, Result, ToolSchema, estimate_tokens, unanswered
+    )  # fmt: skip
     from decode_lite.base.person import Person
     from decode_lite.base.records import from_record
     from decode_lite.base.settings import Limits, Mode, Settings

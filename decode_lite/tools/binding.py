@@ -13,7 +13,6 @@ from pydantic_core import to_json
 
 from decode_lite.base.errors import ToolError, UsageError
 from decode_lite.base.messages import ToolSchema
-from decode_lite.models.schemas import Signature
 from decode_lite.tools.context import Context
 
 AnyTool = Callable[..., Any] | ai.Tool[Any] | ai.AbstractToolset[Any]
@@ -25,6 +24,21 @@ def read_only(function: F) -> F:
     """Declare that a tool changes nothing and sends nothing out, so it runs without asking."""
     vars(function)["read_only"] = True
     return function
+
+
+class Signature:
+    """One tool's schema, and the check that arguments fit it."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        tool = ai.Tool(function, takes_ctx=False)
+        self._validator, self.call = tool.function_schema.validator, tool.function_schema.call
+        self.schema = ToolSchema(
+            tool.name, tool.description or "", tool.tool_def.parameters_json_schema
+        )
+
+    def check(self, args: dict[str, Any]) -> dict[str, Any]:
+        """The arguments in their right types. Raises pydantic's `ValidationError` otherwise."""
+        return dict(self._validator.validate_python(args))
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,60 @@
+"""The lean persona: what the harness does for a model that is too small to do it alone."""
+
+import json
+
+import pytest
+
+from decode_lite import TOOLS, Limits, Mode, Notice, Reminded, Settings, build_agent
+from decode_ops.replay import load, record, rerun
+from tests.lite.agent.driving import agent_in, assert_paired, results_of, set_rules
+
+pytestmark = pytest.mark.anyio
+EDIT = json.dumps({"name": "edit", "arguments": {"path": "ages.py", "old": "> 18", "new": ">= 18"}})
+
+
+def nudges(agent):
+    return agent.events.count(Reminded(agent.toolbox.persona.nudge))
+
+
+async def test_it_offers_three_tools_and_the_users_own(project):
+    def mine() -> str:
+        return ""
+
+    async with build_agent(Settings(project, persona="lean"), tools=[*TOOLS, mine]) as agent:
+        assert list(agent.toolbox.tools) == ["read", "edit", "bash", "mine"]
+        assert agent.instructions.text() == agent.toolbox.persona.prompt
+
+
+async def test_a_described_fix_becomes_a_repair_that_reruns(project, tmp_path):
+    replies = ["The comparison is wrong.", f"Here:\n```json\n{EDIT}\n```", "Done."]
+    async with agent_in(project, *replies, persona="lean") as agent:
+        with record(agent, tmp_path / "run.jsonl"):
+            finished = await agent.run("Make the tests pass.")
+    opening, edited = results_of(agent)
+    assert "assert is_adult(18)" in opening.text and "return age > 18" in opening.text
+    assert (finished.exit_reason, finished.requests, edited.ok) == ("completed", 3, True)
+    assert ">= 18" in (project / "ages.py").read_text(encoding="utf-8") and nudges(agent) == 1
+    assert any("as text" in event.text for event in agent.events if isinstance(event, Notice))
+    assert_paired(agent.history)
+    assert await rerun(load(tmp_path / "run.jsonl"), sandbox="none") is None
+
+
+async def test_the_opening_call_and_a_written_one_pass_the_gate(project):
+    async with agent_in(project, EDIT, "No.", "No.", persona="lean", mode=Mode.DEFAULT) as agent:
+        await agent.run("Go.")
+    assert [result.text[:8] for result in results_of(agent)] == ["Refused:"] * 2
+
+
+@pytest.mark.parametrize(
+    ("replies", "requests", "ending"),
+    [
+        (["Yes.", "Yes."], 9, "completed"),
+        (["Yes.", "", "Yes."], 9, "completed"),
+        (["Yes.", ""], 2, "request_limit"),
+    ],
+)
+async def test_the_nudge_comes_once_and_needs_an_answer(project, replies, requests, ending):
+    set_rules(project, deny=["bash"])
+    async with agent_in(project, *replies, persona="lean", limits=Limits(requests)) as agent:
+        finished = await agent.run("Is it Python?")
+    assert (finished.exit_reason, finished.requests, nudges(agent)) == (ending, len(replies), 1)
