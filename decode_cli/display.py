@@ -155,7 +155,9 @@ def markdown_parser() -> MarkdownIt:
 def subject_of(call: Call) -> str:
     """The arguments that say what a call is about, on one line."""
     names = ("command", "pattern", "path", "url", "seconds", "name")
-    return _squeezed(" ".join(str(call.args[name]) for name in names if name in call.args))
+    values = [call.args[name] for name in names if name in call.args]
+    plain = (value for value in call.args.values() if isinstance(value, str | int | float))
+    return _squeezed(" ".join(map(str, values or plain)))
 
 
 def gist_of(call: Call, text: str) -> str:

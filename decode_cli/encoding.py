@@ -2,7 +2,6 @@
 
 import codecs
 import io
-import locale
 import os
 import sys
 from contextlib import suppress
@@ -13,7 +12,8 @@ _UTF8_LOCALE = "en_US.UTF-8" if sys.platform == "darwin" else "C.UTF-8"
 
 def adopt_utf8() -> list[str]:
     """Put this process and its children in UTF-8, and return the command's arguments."""
-    terminal = codecs.lookup(locale.getencoding()).name
+    # This is `locale.getencoding()`, less a millisecond of importing for each hook.
+    terminal = codecs.lookup(io.TextIOWrapper(io.BytesIO(), "locale").encoding).name
     if sys.getfilesystemencoding() != "utf-8":  # Python settles that as it starts.
         words = (sys.executable, "-Xutf8", *sys.orig_argv[1:])
         os.execv(sys.executable, [_as_given(word) for word in words])

@@ -176,6 +176,8 @@ def install_elsewhere(person):
         person.run(f"{program} start --no-open", locale)
         assert (person.home / name / "work/labs/lab-03/lab-03.ipynb").is_file()
         assert "The tests pass" in person.run(f"{program} demo", locale)
+        scored = json.loads(person.run(f"{program} eval --agent oracle --json 2>/dev/null", locale))
+        assert scored["summary"]["passed"] == 22
         person.run(f"cp clone/{MASTER} {name}/class/김민준.ipynb", locale)
         person.run(f"{program} grade lab-03 class --out 성적", locale)
         assert marks(person.home / name / "성적") == {"김민준": 8}

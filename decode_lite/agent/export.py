@@ -15,6 +15,7 @@ def pydantic_toolset(agent: Agent) -> FunctionToolset[Any]:
     async def run(name: str, /, **args: Any) -> str:
         return (await agent.toolbox.run(Call(name, args))).text
 
+    agent.warn_once()
     toolset = FunctionToolset[Any]()
     for each in agent.toolbox.schemas:
         about = (each.name, each.description, dict(each.parameters))

@@ -1,6 +1,7 @@
 """The agent: ask the model, run its calls, and repeat until there is a reason to stop."""
 
 import asyncio
+import logging
 import time
 from typing import Self
 
@@ -167,10 +168,7 @@ class Agent:
             self.emit(events.ModeChanged(self.gate.mode.value))  # A resume reads this from the log.
         if self.toolbox.persona.name != (self.transcript.persona or DEFAULT_PERSONA):
             self.emit(events.PersonaChanged(self.toolbox.persona.name))
-        if not self._has_warned and not self.child:
-            self._has_warned = True
-            for warning in warnings_for(self.settings, self.model, self.toolbox):
-                self.emit(events.Notice(warning))
+        self.warn_once()
         self.instructions.reread()
         self.instructions.take_advice(prompt or "")
         if prompt is not None:
@@ -265,6 +263,15 @@ class Agent:
         self.window.forget_tries()
         self.transcript.session.close()
         self.transcript.start(Session(self.settings.home, self.workspace.root, self.model.name))
+
+    def warn_once(self) -> None:
+        """Report faults in the set-up. With no listener to show them, they go to stderr too."""
+        if not self._has_warned and not self.child:
+            self._has_warned = True
+            for warning in warnings_for(self.settings, self.model, self.toolbox):
+                self.emit(events.Notice(warning))
+                if not self.transcript.listeners:
+                    logging.getLogger("decode_lite").warning(warning)
 
     async def open(self) -> None:
         """Connect the toolsets, such as MCP servers. `run` and `async with` do this for you."""

@@ -55,7 +55,10 @@ class Rules:
             subjects += possible_commands(subjects[0])
         else:  # A rule for a folder covers what is in it.
             subjects += [subjects[0][: slash.start()] for slash in re.finditer("/", subjects[0])]
-        for text in _arguments(call):
+        named = (
+            f"{k}{s}{text}" for k, v in call.args.items() for text in texts_in(v) for s in "=:"
+        )
+        for text in [*values, *named] if (values := _arguments(call)) else ():
             subjects += [" ".join(piece.split()) for piece in [text, *re.split(r"[;\n]", text)]]
         # Letter case is ignored because on macOS `.ENV` is `.env`.
         return any(matches(s.lower(), pattern.lower()) for s in subjects for pattern in patterns)
@@ -65,7 +68,9 @@ class Rules:
         for rule in dict.fromkeys([*self.deny, *self.allow]):
             tool, pattern = parse_rule(rule)
             if not (named := [name for name in tools if _covers(tool, name)]):
-                close = get_close_matches(tool, tools, 1)
+                names = {*tools, *(name.rpartition("__")[0] for name in tools)}
+                close = [name for name in tools if name.endswith(f"__{tool}")][:1]
+                close = close or get_close_matches(tool, names, 1)
                 cause = "no tool has that name." + "".join(f" Did you mean {c}?" for c in close)
             elif pattern != "*" and not any(tools[name] for name in named):
                 cause = "that tool has no arguments. Leave out the pattern."

@@ -80,6 +80,8 @@ def as_toolset(tool: AnyTool) -> ai.AbstractToolset[Any] | None:
 
 def bind_function(function: Any, ctx: Context) -> BoundTool:
     """Raises `UsageError`, with the reason, if the function cannot be a tool."""
+    if isinstance(function, list | tuple):
+        raise UsageError("A list cannot be a tool: unpack it, as in tools=[*TOOLS, mine].")
     name = getattr(function, "__name__", repr(function))
     try:
         if not (inspect.isroutine(function) and _NAME.fullmatch(name)):

@@ -19,6 +19,7 @@ from decode_ops.headless.handback import Clone, Handback
 from decode_ops.headless.telemetry import tracing
 from decode_ops.replay.recorder import checked_target
 from decode_ops.replay.recorder import record as recording_to
+from decode_ops.tool_files import BUILT_IN
 from decode_ops.traces.briefing import adviser
 from decode_ops.wording import printable
 
@@ -86,6 +87,9 @@ async def open_agent(
             if record:
                 # It ends after the hand-back, so it holds that and is never part of it.
                 last.enter_context(recording_to(agent, record))
+            if settings.tool_files or settings.mcp_files:
+                added = [name for name in agent.toolbox.all if name not in BUILT_IN]
+                agent.emit(Notice(printable(f"Added tools: {', '.join(added)}.")))
             if clone:
                 agent.emit(Notice(f"Working on a clone of {clone.repo} in {clone.work}."))
             if lacks_changes:

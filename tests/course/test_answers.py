@@ -143,3 +143,21 @@ sys.exit(None if result.solved else ascii(result))
 """
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, encoding="utf-8")
     assert done.returncode == 0, done.stderr
+
+
+@pytest.mark.parametrize(
+    ("name", "body"),
+    [
+        ("find_cut", "from decode_lite.context.shrinking import find_cut as f; return f(*args)"),
+        ("pass_scores", "from decode_lite.evals.scores import pass_at_k as f; return f(*args)"),
+    ],
+)
+def test_the_packages_version_is_no_answer_under_its_released_path(tmp_path, name, body):
+    assert "package's own" in written(tmp_path, name, body, f"def {name}(*args)").feedback
+
+
+def test_an_exercise_may_name_the_packages_version_by_its_released_path():
+    from decode_ops.evals.scores import pass_at_k
+
+    exercise = replace(find("pass_scores")[1], ours=("decode_lite.evals.scores",))
+    assert "package's own" in examine(exercise, lambda: lambda *args: pass_at_k(*args)).feedback

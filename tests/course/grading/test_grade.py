@@ -558,3 +558,12 @@ def test_an_answer_may_import_the_packages_vocabulary_as_in_a_notebook():
             uses = "from decode_lite import Prompt; Prompt('x')"
             each["source"] = source.replace("### BEGIN SOLUTION", uses)
     assert uses in json.dumps(notebook) and unsolved(marked(notebook)) == {}
+
+
+def test_private_checks_and_answers_may_use_released_paths_in_the_sandbox():
+    private = PRIVATE.replace("decode_course", "decode_lite.course")
+    answer = solved(
+        "from decode_lite.base.text import counted\nfrom decode_lite.course.folders import Files",
+        "_right = stuck\ndef stuck(*args): return counted(1, str(Files)) and _right(*args)",
+    )
+    assert unsolved(marked(answer, replace(LAB, private=private))) == {}

@@ -143,6 +143,7 @@ def yields(n: int):
         (lambda: 1, "a name"),
         (Point, "a function"),
         ("read", "a function"),
+        ([look], "unpack it"),
     ],
 )
 def test_what_cannot_be_a_tool_is_refused_when_the_agent_is_built(project, tool, reason):
@@ -190,6 +191,8 @@ async def test_the_person_sees_every_argument(project):
         ("delete*", call("deleteTicket", number=7), call("sql", query="x")),
         ("sql(DROP *)", call("sql", query="DROP TABLE t"), call("sql", query="SELECT 1")),
         ("sql(DROP *)", call("sql", query="SELECT 1;\n drop\ttable t"), call("sql", query="x")),
+        ("sql(database=prod)", call("sql", query="x", database="prod"), call("sql", query="prod")),
+        ("sql(query:DROP *)", call("sql", query="DROP t"), call("sql", query="x")),
         ("sql(prod)", call("sql", query="x", database="prod"), call("sql", query="x")),
         (
             "file_ticket(*secret*)",
@@ -248,3 +251,14 @@ async def test_our_tools_work_in_a_plain_pydantic_ai_agent(project):
     assert ">= 18" in (project / "ages.py").read_text(encoding="utf-8")
     edited, refused = (part["content"] for part in json.loads(done.all_messages_json())[2]["parts"])
     assert edited.startswith("Edited") and refused.startswith("Refused")
+
+
+@pytest.mark.parametrize(
+    ("rule", "meant"), [("mcp__file", "mcp__files"), ("write_file", "mcp__files__write_file")]
+)
+async def test_a_dead_rule_is_reported_with_no_listener_and_no_run(project, caplog, rule, meant):
+    set_rules(project, deny=[rule])
+    tools = [*TOOLS, ai.Tool(sql, name="mcp__files__write_file")]
+    async with build_agent(Settings(project), tools=tools) as agent:
+        pydantic_toolset(agent)
+    assert caplog.text.endswith(f"Did you mean {meant}?\n")
