@@ -31,7 +31,7 @@ async def test_a_described_fix_becomes_a_repair_that_reruns(project, tmp_path):
         with record(agent, tmp_path / "run.jsonl"):
             finished = await agent.run("Make the tests pass.")
     opening, edited = results_of(agent)
-    assert "assert is_adult(18)" in opening.text and "return age > 18" in opening.text
+    assert "False = is_adult(18)" in opening.text and "return age > 18" in opening.text
     assert (finished.exit_reason, finished.requests, edited.ok) == ("completed", 3, True)
     assert ">= 18" in (project / "ages.py").read_text(encoding="utf-8") and nudges(agent) == 1
     assert any("as text" in event.text for event in agent.events if isinstance(event, Notice))
