@@ -3,7 +3,8 @@
 import asyncio
 import logging
 import time
-from typing import Self
+from dataclasses import replace
+from typing import Self, cast
 
 from decode_lite.agent.instructions import Instructions
 from decode_lite.agent.persona import DEFAULT_PERSONA, load_persona
@@ -19,6 +20,7 @@ from decode_lite.base import events
 from decode_lite.base.errors import ContextTooLong, ModelError, PartError, UnusableReply, UsageError
 from decode_lite.base.events import Event, ExitReason, Finished, Listener
 from decode_lite.base.messages import Call, Message, Prompt, Reply, Request, Result, unanswered
+from decode_lite.base.packages import plugin
 from decode_lite.base.settings import Mode, Settings
 from decode_lite.models.connection import Connection
 from decode_lite.sessions import Session
@@ -70,7 +72,10 @@ class Agent:
             request = Request(self.history, self.toolbox.schemas, system, dict(reminders))
             reply = await self._send(request, self.emit)
         except UnusableReply as error:
-            return self._retries.after_unusable(error, self.toolbox.persona.lenient)
+            reply = self._leniently(replace(error.reply or Reply(), calls=(), native=None))
+            if not reply.calls:
+                self._retries.after_unusable(error)
+                return None
         except ContextTooLong:
             if self._overflowed or self.usage.left < 2:
                 raise
@@ -80,8 +85,12 @@ class Agent:
             return None
         self._overflowed, self._left_as_told = False, self._left_as_told - 1
         self.window.calibrate(reply)
-        self.emit(reply)
+        self.emit(reply := self._leniently(reply))
         return reply
+
+    def _leniently(self, reply: Reply) -> Reply:
+        is_wanted = self.toolbox.persona.lenient and not reply.calls
+        return cast(Reply, plugin("with_implied_call")(reply, self)) if is_wanted else reply
 
     def _remind(self) -> None:
         facts = untold_facts(self.instructions, "\n".join(self.transcript.reminders.values()))

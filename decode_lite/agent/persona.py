@@ -29,7 +29,7 @@ class Persona:
     #: if it would stop with no file changed.
     opening: str = field(default="", repr=False)
     nudge: str = field(default="", repr=False)
-    #: Whether a call that is written as JSON in a reply's text runs as if it were a real one.
+    #: Whether a call written as JSON, or a whole corrected file, counts as a real call.
     lenient: bool = field(default=False, repr=False)
 
 

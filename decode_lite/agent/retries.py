@@ -1,11 +1,7 @@
 """Second chances for a model that is getting nowhere, and when they run out."""
 
-import json
-import re
 from collections import Counter
 from collections.abc import Sequence
-from contextlib import suppress
-from dataclasses import replace
 
 from decode_lite.agent.transcript import Transcript
 from decode_lite.base.errors import ModelError, UnusableReply
@@ -36,19 +32,13 @@ class Retries:
         if is_final and not any(isinstance(e, FileChanged) or e == Reminded(text) for e in events):
             self.transcript.emit(Reminded(text))
 
-    def after_unusable(self, error: UnusableReply, lenient: bool) -> Reply | None:
-        """Say why a reply was dropped. If `lenient`, a call in its text is returned as real."""
-        call_id = f"written_{sum(isinstance(e, Reply) for e in self.transcript.events)}"
-        if lenient and error.reply and (mended := _with_written_call(error.reply, call_id)):
-            self.transcript.emit(Notice("The model wrote a tool call as text. It runs even so."))
-            self.transcript.emit(mended)
-            return mended
+    def after_unusable(self, error: UnusableReply) -> None:
+        """Tell the person and the model why a reply was dropped."""
         self._failures += 1
         if self._failures >= MAX_MALFORMED_REPLIES or not error.advice:
             raise error
         self.transcript.emit(Notice(f"{str(error).rpartition('. ')[0]}. It is asked again."))
         self.transcript.emit(Reminded(error.advice))
-        return None
 
     def after_calls(self, calls: Sequence[Call], errors: Sequence[str | None]) -> None:
         """`errors` says what was wrong with the arguments of each call in a reply."""
@@ -80,12 +70,3 @@ class Retries:
         if rereads == MAX_REREADS - 1 and _REREADING not in str(self.transcript.reminders):
             self.transcript.emit(Notice("The model is reading again what compaction removed."))
             self.transcript.emit(Reminded(_REREADING))
-
-
-def _with_written_call(reply: Reply, call_id: str) -> Reply | None:
-    if found := re.search(r'(?:```\w*|<tool_call>)?\s*(\{\s*"name")', reply.text):
-        with suppress(ValueError, KeyError, TypeError):
-            written, _ = json.JSONDecoder().raw_decode(reply.text, found.start(1))
-            call = Call(str(written["name"]), {**written["arguments"]}, call_id)
-            return replace(reply, text=reply.text[: found.start()], calls=[call], native=None)
-    return None

@@ -16,6 +16,7 @@ _PLUGINS = {
     "explain_refusal": "decode_ops.sandboxes.diagnosis",
     "validated": "decode_ops.learner_parts",
     "tools_from_files": "decode_ops.tool_files",
+    "with_implied_call": "decode_ops.implied_calls",
     "main": "decode_cli.main",
 }
 

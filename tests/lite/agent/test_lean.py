@@ -16,12 +16,12 @@ def nudges(agent):
     return agent.events.count(Reminded(agent.toolbox.persona.nudge))
 
 
-async def test_it_offers_three_tools_and_the_users_own(project):
+async def test_it_offers_four_tools_and_the_users_own(project):
     def mine() -> str:
         return ""
 
     async with build_agent(Settings(project, persona="lean"), tools=[*TOOLS, mine]) as agent:
-        assert list(agent.toolbox.tools) == ["read", "edit", "bash", "mine"]
+        assert list(agent.toolbox.tools) == ["read", "write", "edit", "bash", "mine"]
         assert agent.instructions.text() == agent.toolbox.persona.prompt
 
 
@@ -31,10 +31,12 @@ async def test_a_described_fix_becomes_a_repair_that_reruns(project, tmp_path):
         with record(agent, tmp_path / "run.jsonl"):
             finished = await agent.run("Make the tests pass.")
     opening, edited = results_of(agent)
-    assert "False = is_adult(18)" in opening.text and "return age > 18" in opening.text
+    assert "assert is_adult(18)" in opening.text and "return age > 18" in opening.text
     assert (finished.exit_reason, finished.requests, edited.ok) == ("completed", 3, True)
     assert ">= 18" in (project / "ages.py").read_text(encoding="utf-8") and nudges(agent) == 1
-    assert any("as text" in event.text for event in agent.events if isinstance(event, Notice))
+    assert any(
+        "taken as a tool call" in event.text for event in agent.events if isinstance(event, Notice)
+    )
     assert_paired(agent.history)
     assert await rerun(load(tmp_path / "run.jsonl"), sandbox="none") is None
 
@@ -58,3 +60,24 @@ async def test_the_nudge_comes_once_and_needs_an_answer(project, replies, reques
     async with agent_in(project, *replies, persona="lean", limits=Limits(requests)) as agent:
         finished = await agent.run("Is it Python?")
     assert (finished.exit_reason, finished.requests, nudges(agent)) == (ending, len(replies), 1)
+
+
+FIXED = "LIMIT = 18\n\n\ndef is_adult(age):\n    return age >= LIMIT\n"
+
+
+@pytest.mark.parametrize(
+    ("said", "is_written"),
+    [
+        (f"Here it is:\n```python\n{FIXED}```\nDone.", True),
+        (f"```\n==> ages.py <==\n{FIXED}```", True),
+        ("```python\ndef is_adult(age):\n    return age >= LIMIT\n```", False),
+        (f"```python\n{FIXED}", False),
+        (f"```python\n{FIXED.replace('>=', '>')}```", False),
+    ],
+)
+async def test_only_a_whole_changed_file_is_written(project, said, is_written):
+    set_rules(project, deny=["bash"])
+    (path := project / "ages.py").write_text(broken := FIXED.replace(">=", ">"), encoding="utf-8")
+    async with agent_in(project, said, said, persona="lean") as agent:
+        assert (await agent.run("Fix it.")).exit_reason == "completed"
+    assert path.read_text(encoding="utf-8") == (FIXED if is_written else broken)
