@@ -157,6 +157,8 @@ class Agent:
             self.emit(events.Notice("The persona, not the model, chose this first call."))
             self.emit(Reply(calls=[call := Call("bash", {"command": command}, "opening")]))
             self.emit(await self._call(call, among=1))
+            # A small model follows what it read last, so the task comes again.
+            self.emit(events.Reminded(f"{self.history[0].text}\n{self.toolbox.persona.nudge}"))
         return await self._loop()
 
     def finish(self, reason: ExitReason, error: str | None = None) -> Finished:
