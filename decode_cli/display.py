@@ -20,7 +20,9 @@ from decode_lite.base.events import (
 )
 from decode_lite.base.messages import Call, Prompt, Reply, Result
 from decode_lite.base.settings import Mode
+from decode_lite.sandbox.environment import VENV
 from decode_ops.status_line import status_line
+from decode_ops.which_python import describe_python
 from decode_ops.wording import printable
 
 if TYPE_CHECKING:
@@ -185,7 +187,10 @@ def closing_line(finished: Finished) -> str:
 
 def opening_notices(agent: "Agent") -> list[Notice]:
     """What the person should know before a run starts."""
-    return notices_for(agent.model.name, agent.gate.mode, agent.workspace.name)
+    notices = notices_for(agent.model.name, agent.gate.mode, agent.workspace.name)
+    if os.path.lexists(agent.workspace.root / VENV):
+        notices += map(Notice, describe_python(agent.workspace, agent.workspace.root))
+    return notices
 
 
 def notices_for(model: str, mode: Mode, sandbox: str) -> list[Notice]:

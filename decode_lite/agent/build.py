@@ -57,8 +57,8 @@ def build_agent(
         tools = [*tools, *plugin("tools_from_files")(settings)]
     workspace = workspace or open_workspace(settings.sandbox, settings.dir, theirs, settings.home)
     rules = load_rules(workspace.root, settings.home, trust_project=settings.trust_project)
-    connection = Connection(model or choose_model(settings))
-    session = Session(settings.home, workspace.root, connection.name, settings.resume)
+    connection, home = Connection(model or choose_model(settings)), settings.home
+    session = Session(home, settings.copy_of or workspace.root, connection.name, settings.resume)
     transcript = Transcript(session, listeners)
     rules, mode = replace(rules, parts=theirs), Mode(settings.mode)
     if mode == Mode.DEFAULT and settings.keep_plan and transcript.in_plan_mode:

@@ -31,7 +31,7 @@ class Instructions:
         read, inherit = ctx.text_if_readable, self.settings.inherit_notes
         self.notes = [
             *self.settings.notes,
-            *notes(ctx.workspace.root, read, ctx.parts, inherit=inherit),
+            *notes(self.settings.copy_of or ctx.workspace.root, read, ctx.parts, inherit=inherit),
         ]
         self.skills = load_skills(ctx.workspace, read)
         for problem in self.skills.skipped:

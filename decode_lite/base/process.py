@@ -14,7 +14,7 @@ import psutil
 
 #: Of a flood of output, this much is kept from the start and as much again from the end.
 KEEP_BYTES = 1_000_000
-TAG = "DECODE_PROCESS_TAG"
+TAG, OWNER = "DECODE_PROCESS_TAG", secrets.token_hex(8)  # Each tag that we give starts with OWNER.
 _SWEEPS = 10  # A process may start another while we are ending it.
 
 
@@ -61,7 +61,7 @@ async def run_process(
     stdin: bytes = b"",
 ) -> Completed:
     """Run `argv` to its end. However that comes, every process that it started ends too."""
-    tag, earlier = secrets.token_hex(8), set(psutil.pids())
+    tag, earlier = OWNER + secrets.token_hex(8), set(psutil.pids())
     transport, capture = await asyncio.get_running_loop().subprocess_exec(
         _Capture,
         *argv,

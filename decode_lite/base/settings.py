@@ -72,6 +72,8 @@ class Settings:
     #: Python files whose public functions are tools, and JSON files that name MCP servers.
     tool_files: tuple[Path, ...] = ()
     mcp_files: tuple[Path, ...] = ()
+    #: The project of which the workspace is a private copy. Sessions and notes go by its path.
+    copy_of: Path | None = None
 
     def __post_init__(self) -> None:
         if self.context_window is not None and self.context_window < MIN_WINDOW:

@@ -14,8 +14,8 @@ from decode_lite.base.errors import PartError, UsageError
 from decode_lite.base.home import decode_home
 from decode_lite.base.packages import PACKAGES, plugin
 from decode_lite.base.parts import Parts
+from decode_lite.sandbox import environment
 from decode_lite.sandbox.caps import CAPS, Caps
-from decode_lite.sandbox.environment import SHELL_DEFAULTS, python_paths, shell_environment
 from decode_lite.sandbox.local import LocalWorkspace
 from decode_lite.sandbox.paths import check_root
 from decode_lite.sandbox.protection import Protection
@@ -60,8 +60,9 @@ class BubblewrapWorkspace(LocalWorkspace):
         super().__init__(root, parts)
         self.home, self.at = (home or decode_home()).resolve(), Path(at or self.root)
         self.mounts, self.caps, self.env = mounts, caps, env
+        self.venv = environment.find_venv(self.at)
         check_root(self.root, self.home)
-        shown = dict.fromkeys([*map(Path, SYSTEM), *python_paths()])
+        shown = dict.fromkeys([*map(Path, SYSTEM), *environment.python_paths(self.venv)])
         # What is in the workspace comes with it, and a command could have turned it into a link.
         self.read_only = [p for p in shown if p.exists() and not p.is_relative_to(self.at)]
         self.protection = Protection(self.root)
@@ -80,8 +81,8 @@ class BubblewrapWorkspace(LocalWorkspace):
         core = self.parts.use(bwrap_command)(self.root, command, list(map(str, self.read_only)))
         if list(core[-2:]) != ["-c", command]:
             raise PartError('Your bwrap_command must end with "bash", "-c", command. Correct it.')
-        caps, env = self.caps, shell_environment()
-        own = SHELL_DEFAULTS | {"PATH": env["PATH"], "HOME": "/tmp", "TMPDIR": "/tmp"}
+        caps, env = self.caps, environment.shell_environment(self.venv)
+        own = environment.SHELL_DEFAULTS | {"PATH": env["PATH"], "HOME": "/tmp", "TMPDIR": "/tmp"}
         # Every program on the way in would load the locale, so it is set only inside.
         own |= {name: env.pop(name) for name in list(env) if name.startswith(("LANG", "LC_"))}
         added = [f"{name}={value}" for name, value in self.env.items()]

@@ -1,11 +1,14 @@
 """What a command gets from our environment: some variables, and a Python."""
 
 import os
+import re
 import sys
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
 from pathlib import Path
 
+#: The project's own environment, and the mark that says a sandbox may have written it.
+VENV, UNTRUSTED_VENV = ".venv", ".decode/untrusted-venv"
 # A list of what may pass, because no list of what may not could name every key.
 _HARMLESS = (
     *("PATH", "HOME", "USER", "LOGNAME", "SHELL", "TMPDIR", "TZ", "LANG", "LANGUAGE", "LC_*"),
@@ -26,25 +29,34 @@ SHELL_DEFAULTS = {
 }
 
 
-def shell_environment() -> dict[str, str]:
+def find_venv(root: Path) -> Path | None:
+    """The project's `.venv`, unless it is untrusted or the person has activated another venv."""
+    is_there = os.access((venv := root / VENV) / "bin/python", os.X_OK) and not venv.is_symlink()
+    is_wanted = os.environ.get("VIRTUAL_ENV", sys.prefix) in (sys.prefix, str(venv))
+    return venv if is_there and is_wanted and not os.path.lexists(root / UNTRUSTED_VENV) else None
+
+
+def shell_environment(venv: Path | None = None) -> dict[str, str]:
     """The harmless part of our environment, plus the names listed in `DECODE_PASS_ENV`."""
     wanted = (*_HARMLESS, *os.environ.get("DECODE_PASS_ENV", "").replace(",", " ").split())
     env = {k: v for k, v in os.environ.items() if any(fnmatchcase(k, name) for name in wanted)}
     # Our own Python has pytest, so it comes first unless the person activated another.
     ours, theirs = str(Path(sys.executable).parent), env.get("PATH", os.defpath)
     activated = "VIRTUAL_ENV" in env or os.environ.get("CONDA_DEFAULT_ENV", "base") != "base"
-    env["PATH"] = os.pathsep.join([theirs, ours] if activated else [ours, theirs])
+    path = env["PATH"] = os.pathsep.join([theirs, ours] if activated else [ours, theirs])
+    env |= {"VIRTUAL_ENV": str(venv), "PATH": f"{venv}/bin:{path}"} if venv else {}
     return env | SHELL_DEFAULTS
 
 
-def python_paths() -> list[Path]:
-    """The programs and libraries of our Python and an activated one, but not what is next door."""
-    prefixes = {sys.prefix, sys.base_prefix}
+def python_paths(venv: Path | None = None) -> list[Path]:
+    """The programs and libraries of our Python, an activated one and `venv`, and nothing beside."""
+    prefixes = {sys.prefix, sys.base_prefix, str(venv or sys.prefix)}
     prefixes |= {os.environ.get(name, "") for name in ("VIRTUAL_ENV", "CONDA_PREFIX")} - {""}
     for python in [Path(prefix, "bin/python") for prefix in prefixes]:
         prefixes |= {str(step.parent.parent) for step in _links_from(python)}
-    names = ("bin", "lib", "lib64", "pyvenv.cfg")
-    paths = (Path(prefix, name) for prefix in prefixes for name in names)
+    if venv and (config := venv / "pyvenv.cfg").is_file():  # A copied `python` has no links.
+        prefixes |= set(re.findall(r"(?m)^home = (.+)/bin$", os.fsdecode(config.read_bytes())))
+    paths = (Path(top, name) for top in prefixes for name in ("bin", "lib", "lib64", "pyvenv.cfg"))
     return sorted(path for path in paths if path.is_absolute() and os.access(path, os.F_OK))
 
 

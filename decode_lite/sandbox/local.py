@@ -12,7 +12,7 @@ from decode_lite.base.folders import is_clutter, walk
 from decode_lite.base.parts import Parts
 from decode_lite.base.process import Completed, run_process
 from decode_lite.base.text import write_atomic
-from decode_lite.sandbox.environment import shell_environment
+from decode_lite.sandbox.environment import find_venv, shell_environment
 from decode_lite.sandbox.paths import confine
 from decode_lite.sandbox.protection import protected_paths
 
@@ -29,7 +29,7 @@ class LocalWorkspace:
         self.parts = parts or Parts()
         if not self.root.is_dir():
             raise UsageError(f"{root} is not a folder. Give --dir the project to work in.")
-        self.at = self.root
+        self.at, self.venv = self.root, find_venv(self.root)  # Once, before an agent can make one.
 
     def resolve(self, path: str) -> str:
         with self._inside(path) as target:
@@ -63,8 +63,8 @@ class LocalWorkspace:
         return self._argv(command)
 
     async def run(self, command: str, timeout_s: float) -> Completed:
-        argv = self._argv(command)
-        return await run_process(argv, cwd=self.root, env=shell_environment(), timeout_s=timeout_s)
+        argv, env = self._argv(command), shell_environment(self.venv)
+        return await run_process(argv, cwd=self.root, env=env, timeout_s=timeout_s)
 
     async def close(self) -> None:
         """There is nothing to release."""

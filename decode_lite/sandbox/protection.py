@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from decode_lite.sandbox.environment import python_paths
+from decode_lite.sandbox.environment import UNTRUSTED_VENV, VENV, python_paths
 
 SETTINGS_FOLDER = ".decode"
 
@@ -14,11 +14,11 @@ SETTINGS_FOLDER = ".decode"
 def protected_paths(root: Path) -> list[Path]:
     """Git's data, the agent's own settings, and any Python that we run, where under `root`."""
     # All of `.git`: one new file there, `commondir`, would swap in another config and other hooks.
-    paths = [root / ".git", root / ".gitmodules", root / SETTINGS_FOLDER, *python_paths()]
+    paths = [root / name for name in (".git", ".gitmodules", SETTINGS_FOLDER, VENV)]
     paths += [root / folder for folder in _git_setting(root / ".git/config", "hooksPath")]
     paths += [root / ".git" / included for included in _git_setting(root / ".git/config", "path")]
     paths += [root / submodule for submodule in _git_setting(root / ".gitmodules", "path")]
-    real = {Path(os.path.realpath(path)) for path in paths}
+    real = {Path(os.path.realpath(path)) for path in [*paths, *python_paths()]}
     return sorted(path for path in real if root in path.parents)
 
 
@@ -42,6 +42,9 @@ class Protection:
             with suppress(OSError):  # Only a folder that exists can be made read-only.
                 self._settings.mkdir()
                 self._made_settings = True
+            if self.root / VENV not in self.paths:  # Marked beforehand, so a kill cannot skip it.
+                with suppress(OSError):
+                    (self.root / UNTRUSTED_VENV).mkdir()
         kept = {path for path in self.paths if path.exists() and path.resolve() == path}
         kept = {path for path in kept if kept.isdisjoint(path.parents)}
         # A mount cannot be renamed, so mounting the folders above stops a swap of the whole branch.
@@ -49,7 +52,10 @@ class Protection:
         return [(path, path in above) for path in sorted(kept | above)]
 
     def tidy(self) -> None:
-        """Remove the folder that `mounts` made, unless the person has saved a rule in it."""
-        if self._made_settings:
-            with suppress(OSError):
+        """Remove the folders that `mounts` made, unless there is now a `.venv`, or a saved rule."""
+        with suppress(OSError):
+            if (self.root / VENV).is_symlink() or not (self.root / VENV).exists():
+                (self.root / UNTRUSTED_VENV).rmdir()
+        with suppress(OSError):
+            if self._made_settings:
                 self._settings.rmdir()

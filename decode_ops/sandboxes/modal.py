@@ -17,6 +17,7 @@ from decode_lite.base.parts import Parts
 from decode_lite.base.process import Completed
 from decode_lite.sandbox.caps import CAPS
 from decode_lite.sandbox.environment import SHELL_DEFAULTS
+from decode_lite.sandbox.environment import VENV
 from decode_lite.sandbox.local import LocalWorkspace
 from decode_lite.sandbox.protection import Protection
 from decode_ops.sandboxes import mirror
@@ -64,7 +65,7 @@ class ModalWorkspace(LocalWorkspace):
         self._sandbox: Sandbox | None = None
         self._remote: mirror.Snapshot = {}
         self._turn = asyncio.Lock()
-        self._protected = [_folded(path) for path in Protection(self.root).paths]
+        self._protected = [_folded(p) for p in (*Protection(self.root).paths, self.root / VENV)]
 
     def argv(self, command: str) -> list[str]:
         raise ToolError("A Modal sandbox cannot keep a process running. Use bash instead.")
