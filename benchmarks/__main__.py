@@ -14,6 +14,7 @@ BENCHMARKS = {
     "hook": ["hook.py"],
     "traces": ["traces.py"],
     "sandbox": ["sandbox.py"],
+    "ralph": ["ralph.py"],
     "grading": ["grading.py", "peers"],
     "grading-labs": ["grading.py", "labs", "--size", "10"],
     "grading-scale": ["grading.py", "scale"],

@@ -235,6 +235,7 @@ def _ralph_flags(parser: ArgumentParser) -> None:
     globs: dict[str, Any] = {"action": "append", "default": [], "metavar": "GLOB"}
     flag("--protect", **globs, help="files that the agent may not change, besides the tests")
     flag("--unprotect", **globs, help="files that it may change after all")
+    flag("--in-place", action="store_true", help="work in the folder itself, not in a private copy")
     flag("--max-iter", type=int, default=10, metavar="N", help="default: 10")
     flag("--sleep", type=float, default=5, metavar="SECONDS", help="the first wait; default: 5")
     _agent_flags(parser, without=["--repo", "--resume"])

@@ -14,8 +14,8 @@ from decode_lite.base.process import Completed
 from decode_lite.base.text import packaged_text
 from decode_lite.models.keyless import scripted
 from decode_lite.sandbox.choose import available_sandbox, open_workspace
+from decode_ops.ralph.reports import read_junit
 from decode_ops.ralph.verdicts import Verdict, is_progress
-from decode_ops.ralph.verifier import read_junit
 
 Files = dict[str, bytes]
 Unproven = dict[str, str]

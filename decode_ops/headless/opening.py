@@ -115,7 +115,9 @@ def summary(handback: Handback) -> str:
 
 def _project(settings: Settings, clone: Clone | None) -> Path:
     """The project whose lessons apply. A clone of a local folder uses that folder's lessons."""
-    return Path(clone.repo) if clone and Path(clone.repo).is_absolute() else settings.dir.resolve()
+    if clone and Path(clone.repo).is_absolute():
+        return Path(clone.repo)
+    return (settings.copy_of or settings.dir).resolve()
 
 
 async def _close(opened: Opened) -> None:

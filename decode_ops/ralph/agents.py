@@ -1,6 +1,8 @@
 """The agents that the loop can run: this package's agent, four others, or any command."""
 
 import asyncio
+import os
+import re
 import shlex
 import shutil
 from collections.abc import Awaitable, Callable
@@ -14,6 +16,8 @@ from decode_lite.base.process import run_process
 from decode_lite.base.settings import Settings
 from decode_lite.permissions.commands import split_commands
 from decode_lite.sandbox.protocol import Workspace
+from decode_ops.ralph.watchdog import with_parent_shell
+from decode_ops.which_python import path_variables
 from decode_ops.wording import numbered
 
 DEFAULT_TIMEOUT_S = 1800
@@ -24,19 +28,43 @@ COMMANDS = {
     "gemini": 'gemini -p "Follow the instructions above." --approval-mode auto_edit --skip-trust',
     "opencode": "opencode run --auto",
 }
-_WATCHDOG = "( (while kill -0 $PPID; do sleep 0.1; done; kill -KILL 0) >/dev/null 2>&1 & )"
+#: The agents that put AGENTS.md before their model by themselves.
+READ_NOTES = ("codex", "opencode")
+_NO_ACCESS = re.compile(
+    r"(?i)not logged in|please (run /?)?(log|sign) ?in|(invalid|incorrect|missing) api.?key"
+    r"|(usage|rate|spend|weekly|session) limit (reached|exceeded)|hit your \w* ?limit"
+    r"|quota (exceeded|exhausted)|exceeded your current quota|out of (quota|credit)|credit balance"
+)
+#: Words that mean the same only when the agent has failed too.
+_REFUSED = re.compile(
+    r"(?i)quota|api.?key|auth(entic|ori[sz]| method)|\blog ?in\b|billing|budget|\b40[123]\b"
+    r"|refused the key|could not be reached"
+)
 
 
 @dataclass(frozen=True)
 class AgentRun:
-    """An agent's final text, which affects no decision, and its run's error, if any."""
+    """An agent's final text, which decides nothing about its step, and its run's error, if any."""
 
     said: str
     trouble: str = ""
+    #: Whether it cannot work at all, as when it is not logged in or is out of quota.
     never_started: bool = False
+    #: Whether it failed for a reason that may pass.
+    crashed: bool = False
 
 
 RunAgent = Callable[[str], Awaitable[AgentRun]]
+
+
+@dataclass(frozen=True)
+class NoteReader:
+    """An agent that reads AGENTS.md by itself, so that its prompt need not repeat it."""
+
+    run: RunAgent
+
+    async def __call__(self, prompt: str) -> AgentRun:
+        return await self.run(prompt)
 
 
 def our_agent(settings: Settings, record: Path | None = None, **options: Any) -> RunAgent:
@@ -46,15 +74,19 @@ def our_agent(settings: Settings, record: Path | None = None, **options: Any) ->
     async def run(prompt: str) -> AgentRun:
         from decode_ops.headless.job import is_stopping, run_job
 
-        finished = await run_job(settings, prompt, record=numbered(record, next(runs)), **options)
+        number = next(runs)
+        finished = await run_job(settings, prompt, record=numbered(record, number), **options)
         if is_stopping():
             raise asyncio.CancelledError
         if finished.exit_reason == "completed":
             return AgentRun(finished.output)
-        got_no_reply = finished.exit_reason == "error" and finished.requests <= 1
-        return AgentRun(finished.output, finished.error or finished.exit_reason, got_no_reply)
+        trouble, is_error = finished.error or finished.exit_reason, finished.exit_reason == "error"
+        got_no_reply = is_error and finished.requests <= 1
+        is_refused = is_error and bool(_REFUSED.search(trouble.partition(" (")[0]))
+        cannot_work = is_refused or (got_no_reply and number == 1)
+        return AgentRun(finished.output, trouble, cannot_work, crashed=got_no_reply)
 
-    return run
+    return NoteReader(run)
 
 
 def command_of(name: str, verify: str) -> str:
@@ -69,11 +101,6 @@ def command_of(name: str, verify: str) -> str:
     return f"{COMMANDS[name]} {shlex.join(rules)}"
 
 
-def leashed(command: str, workspace: Workspace) -> str:
-    """Wrap `command` to end if this process is killed, so that it changes no files afterwards."""
-    return f"{_WATCHDOG}\n{command}" if workspace.name == "none" else command
-
-
 def last_line(output: str) -> str:
     """The last line of output, where a failed program usually gives the reason."""
     return "".join(output.strip().splitlines()[-1:])[:200]
@@ -84,13 +111,26 @@ def command_agent(command: str, workspace: Workspace, timeout_s: float | None) -
     limit_s = timeout_s or DEFAULT_TIMEOUT_S
 
     async def run(prompt: str) -> AgentRun:
-        argv, stdin = workspace.argv(leashed(command, workspace)), prompt.encode(errors="replace")
-        done = await run_process(argv, cwd=workspace.root, timeout_s=limit_s, stdin=stdin)
+        argv, stdin = workspace.argv(with_parent_shell(command)), prompt.encode(errors="replace")
+        env = os.environ | (path_variables(workspace) if workspace.name == "none" else {})
+        done = await run_process(argv, cwd=workspace.root, env=env, timeout_s=limit_s, stdin=stdin)
         if done.timed_out:
             return AgentRun(done.output, f"it was ended after {limit_s:g} s")
-        if (code := done.exit_code) == 0:
-            return AgentRun(done.output)
-        why = f" ({line})" if (line := last_line(done.output)) else ""
-        return AgentRun(done.output, f"it exited {code}{why}", never_started=code in (126, 127))
+        return _ending(done.exit_code, done.output, prompt)
 
     return run
+
+
+def _ending(code: int, output: str, prompt: str) -> AgentRun:
+    """How a program ended, in its own words. Some print their prompt, or exit 0 when refused."""
+    sent = {line.strip() for line in prompt.splitlines()}
+    lines = [text[:300] for line in output.splitlines() if (text := line.strip()) not in sent]
+    lines = list(filter(None, lines))
+    if code == 0:
+        refusals = [line for line in lines if _NO_ACCESS.search(line) and len(lines) <= 3]
+        return AgentRun(output, f"it said: {refusals[0]}", True) if refusals else AgentRun(output)
+    last = [line for line in lines if not line.startswith("at ")][-10:]  # Without a stack trace.
+    refusals = [line for line in last if _NO_ACCESS.search(line) or _REFUSED.search(line)]
+    words = " ".join(refusals[:2] or last[-3:])[-400:]
+    trouble = f"it exited {code}" + (f" ({words})" if words else "")
+    return AgentRun(output, trouble, bool(refusals) or code in (126, 127), crashed=True)

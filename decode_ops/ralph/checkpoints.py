@@ -6,20 +6,18 @@ agent can write. Here `.git` is just more files, so a rollback undoes commits an
 
 import hashlib
 import os
-import re
-import shutil
 import stat
 import time
-from collections.abc import Collection, Iterable, Iterator
-from contextlib import suppress
+from collections.abc import Collection, Iterable
 from pathlib import Path
 from typing import NamedTuple
 
 from decode_lite.base.errors import UsageError
-from decode_lite.base.folders import CACHES, INSTALLED, is_clutter, walk
+from decode_ops.ralph.installs import installed_folder_of
+from decode_ops.ralph.objects import Objects
+from decode_ops.ralph.scanning import Scan, remove, scan, stamp_of, status_of
 
 MAX_BYTES = 2 * 1024**3
-_TEST_REPORT = re.compile(r"\.ralph-[0-9a-f]{16}\.xml")
 
 
 class Entry(NamedTuple):
@@ -36,33 +34,30 @@ Checkpoint = dict[str, Entry]
 
 def changed(one: Checkpoint, other: Checkpoint) -> list[str]:
     """The paths at which two checkpoints differ, folders before what they hold."""
-    return sorted(path for path in one.keys() | other.keys() if one.get(path) != other.get(path))
+    return sorted({path for path, _ in one.items() ^ other.items()})
 
 
 def mixed(base: Checkpoint, other: Checkpoint, paths: Iterable[str]) -> Checkpoint:
     """`base` with these paths taken from `other`. Every entry's parents remain real folders."""
-    result = dict(base)
-
-    def gaps_above(path: str) -> list[str]:
-        above = [path[:index] for index, letter in enumerate(path) if letter == "/"]
-        return [p for p in above if p not in result or result[p].kind != "folder"]
-
+    result, has_orphans = dict(base), False
     for path in paths:
-        result.pop(path, None)
-        if path in other:
-            result |= {p: other[p] for p in (*gaps_above(path), path) if p in other}
-    return {p: entry for p, entry in result.items() if p.startswith("../") or not gaps_above(p)}
+        has_orphans |= is_folder(result.pop(path, None)) and not is_folder(other.get(path))
+        while path in other and not is_folder(result.get(path)):
+            result[path], path = other[path], path.rpartition("/")[0]
+    for path in sorted(result) if has_orphans else ():
+        parent = path.rpartition("/")[0]
+        if parent and not is_folder(result.get(parent)) and not path.startswith("../"):
+            del result[path]
+    return result
 
 
-def installed_folders(root: Path) -> list[str]:
-    """Environments and packages, which are too large to copy and can be installed again."""
+def is_folder(entry: Entry | None) -> bool:
+    return entry is not None and entry.kind == "folder"
 
-    def is_skipped(folder: Path) -> bool:
-        is_inside = folder.parent != root and is_clutter(folder.parent, INSTALLED)
-        return is_inside or folder.name == ".git"
 
-    folders = (path for path in walk(root, is_skipped) if path.is_dir() and not path.is_symlink())
-    return [str(folder.relative_to(root)) for folder in folders if is_clutter(folder, INSTALLED)]
+def draft_name(path: str) -> str:
+    """What a file is called until it is whole. It never varies, so a kill leaves no second one."""
+    return f".ralph-{hashlib.sha256(os.fsencode(path)).hexdigest()[:16]}.tmp"
 
 
 class Store:
@@ -71,118 +66,142 @@ class Store:
     def __init__(
         self, root: Path, folder: Path, skipped: Collection[str], outside: Collection[str] = ()
     ) -> None:
-        self.root, self.folder, self.skipped, self.outside = root, folder, skipped, outside
-        self._digests: dict[tuple[int, ...], str] = {}
-        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        self.root, self.folder, self.skipped, self.outside = root, folder, set(skipped), outside
+        self.objects = Objects(folder)
+        #: Each file's entry, for as long as its status shows no change.
+        self._known: dict[str, tuple[tuple[int, ...], Entry]] = {}
 
     def take(self, max_bytes: int | None = None) -> Checkpoint:
-        """Take a checkpoint. Caches are removed: stale or planted bytecode could sway a verdict."""
-        if self.root.is_symlink() or not self.root.is_dir():
-            remove(self.root)
-            self.root.mkdir(parents=True)
-        found = list(self._walk())
-        size = sum(status.st_size for _, status in found)
-        if max_bytes is not None and size > max_bytes:
-            raise UsageError(
-                f"{self.root} holds {size:,} bytes, and a checkpoint takes {max_bytes:,}. "
-                "Move large data elsewhere, or give --dir a smaller folder."
-            )
-        return self.take_only([*(path for path, _ in found), *self.outside])
+        """Take a checkpoint. Only files whose status has changed are read."""
+        found = self._scan().found
+        if max_bytes is not None and sum(each.st_size for each in found.values()) > max_bytes:
+            size = sum(each.st_size for p, each in found.items() if not installed_folder_of(p))
+            if size > max_bytes:
+                raise UsageError(
+                    f"{self.root} holds {size:,} bytes, and a checkpoint takes {max_bytes:,}. "
+                    "Move large data elsewhere, or give --dir a smaller folder."
+                )
+        inside = {p: entry for p, status in found.items() if (entry := self._entry(p, status))}
+        return inside | self.take_only(self.outside)
 
     def take_only(self, paths: Iterable[str]) -> Checkpoint:
-        found = ((path, self._status(path)) for path in paths)
+        found = ((path, status_of(self.root / path)) for path in paths)
         return {p: entry for p, status in found if status and (entry := self._entry(p, status))}
 
     def restore(self, wanted: Checkpoint, now: Checkpoint) -> None:
         """Turn the folder from `now` into `wanted`, touching only what differs."""
         paths = changed(now, wanted)
-        folders = [path for path in paths if path in now and now[path].kind == "folder"]
-        for path in folders:  # One that was made read-only would stop all the rest.
-            (self.root / path).chmod(0o700)
-        staying = {path for path in folders if path in wanted and wanted[path].kind == "folder"}
+        for path in paths:
+            if is_folder(now.get(path)):  # One that was made read-only would stop all the rest.
+                (self.root / path).chmod(0o700)
         for path in reversed(paths):
-            if path in now and path not in staying:
+            if path in now and (path not in wanted or wanted[path].kind != now[path].kind):
                 remove(self.root / path)
         self.write_out(wanted, paths, self.root)
 
     def write_out(self, checkpoint: Checkpoint, paths: Iterable[str], under: Path) -> None:
-        """Create these paths of a checkpoint in the folder `under`."""
-        entries = [(under / p, checkpoint[p]) for p in paths if p in checkpoint]
-        for target, entry in entries:
-            target.parent.mkdir(parents=True, exist_ok=True)
-            if entry.kind == "folder":
+        """Create these paths of a checkpoint in the folder `under`, each file all at once."""
+        entries = [(p, under / p, checkpoint[p]) for p in paths if p in checkpoint]
+        for parent in sorted({path.rpartition("/")[0] for path, _, _ in entries}):
+            (under / parent).mkdir(parents=True, exist_ok=True)
+        for path, target, entry in entries:
+            if is_folder(entry):
                 target.mkdir(exist_ok=True)
                 continue
-            remove(target)
-            if entry.kind == "link":
-                target.symlink_to(entry.content)
-            else:  # With its old time, or `make` would take a restored build for a fresh one.
-                shutil.copy2(self.folder / entry.content, target)
-        for target, entry in reversed(entries):
-            if entry.kind != "link":
+            try:
+                self.create(path, entry, target)
+            except FileExistsError:
+                remove(draft := target.with_name(draft_name(path)))
+                self.create(path, entry, draft)
+                draft.replace(target)
+            if under is self.root:
+                self._remember(path, target.lstat(), entry)
+        for _, target, entry in reversed(entries):
+            if is_folder(entry):
                 target.chmod(entry.mode)
+
+    def create(self, path: str, entry: Entry, target: Path) -> None:
+        """Make a new link or file as `path` was, with the time that it had."""
+        if entry.kind == "link":
+            target.symlink_to(entry.content)
+            return
+        self.objects.copy_to(entry.content, target)
+        target.chmod(entry.mode)
+        os.utime(target, ns=(time.time_ns(), self.objects.time_of(path, entry.content)))
 
     def read(self, entry: Entry | None) -> bytes:
         """A file's bytes, or a link's target."""
         if entry and entry.kind == "file":
-            return (self.folder / entry.content).read_bytes()
+            return self.objects.read(entry.content)
         return os.fsencode(entry.content) if entry else b""
 
-    def _walk(self) -> Iterator[tuple[str, os.stat_result]]:
-        def is_skipped(folder: Path) -> bool:
-            return str(folder.relative_to(self.root)) in self.skipped
-
-        for child in walk(self.root, is_skipped, strict=True):
-            path = str(child.relative_to(self.root))
-            if child.name in CACHES or _TEST_REPORT.fullmatch(child.name):
-                remove(child)
-            elif path not in self.skipped and (status := self._status(path)):
-                yield path, status
-
-    def _status(self, path: str) -> os.stat_result | None:
-        with suppress(FileNotFoundError, NotADirectoryError):
-            status = (self.root / path).lstat()
-            needed = stat.S_IRUSR | (stat.S_IXUSR if stat.S_ISDIR(status.st_mode) else 0)
-            if status.st_mode & needed != needed:  # What cannot be read cannot be compared.
-                (self.root / path).chmod(status.st_mode | needed)
-            return status
-        return None
+    def _scan(self) -> Scan:
+        """Caches are removed, since stale or planted bytecode could sway a verdict."""
+        if self.root.is_symlink() or not self.root.is_dir():
+            remove(self.root)
+            self.root.mkdir(parents=True)
+        while (found := scan(self.root, self.skipped)).unreadable:
+            for path in found.unreadable:
+                if found.found[path].st_mode & 0o500 == 0o500:
+                    raise UsageError(f"{self.root / path} cannot be read. Move it elsewhere.")
+                (self.root / path).chmod(found.found[path].st_mode | 0o500)
+        for path in found.caches:
+            remove(self.root / path)
+        return found
 
     def _entry(self, path: str, status: os.stat_result) -> Entry | None:
-        source, mode = self.root / path, stat.S_IMODE(status.st_mode)
-        if stat.S_ISLNK(status.st_mode):
-            return Entry("link", str(source.readlink()))
+        stamp, entry = self._known.get(path, ((), None))
+        if entry and stamp == stamp_of(status) and entry.content in self.objects.digests:
+            return entry
+        mode = stat.S_IMODE(status.st_mode)
         if stat.S_ISDIR(status.st_mode):
             return Entry("folder", mode=mode)
-        if not stat.S_ISREG(status.st_mode) or _is_our_output(status):
+        try:
+            if stat.S_ISLNK(status.st_mode):
+                return Entry("link", str((self.root / path).readlink()))
+            digest = self._store_file(path, status) if stat.S_ISREG(status.st_mode) else None
+        except (FileNotFoundError, NotADirectoryError, IsADirectoryError):  # It has just gone.
             return None
-        # Nobody can set a file's ctime, so it shows any change, unless both fall in one tick.
-        stamp = (status.st_dev, status.st_ino, status.st_size, status.st_ctime_ns)
-        digest = self._digests.get(stamp) or self._keep(source)
-        if time.time() - status.st_ctime > 2:
-            self._digests[stamp] = digest
-        return Entry("file", digest, mode)
+        return self._remember(path, status, Entry("file", digest, mode)) if digest else None
 
-    def _keep(self, source: Path) -> str:
-        with source.open("rb") as file:
-            digest = hashlib.file_digest(file, "sha256").hexdigest()
-        if not (self.folder / digest).exists():
-            draft, status = Path(shutil.copyfile(source, self.folder / "draft")), source.stat()
-            os.utime(draft, ns=(status.st_atime_ns, status.st_mtime_ns))
-            draft.replace(self.folder / digest)
+    def _store_file(self, path: str, status: os.stat_result) -> str | None:
+        source = self.root / path
+        try:
+            digest = self.objects.add_file(source, status.st_mtime_ns)
+        except PermissionError:  # What cannot be read cannot be compared.
+            source.chmod(status.st_mode | stat.S_IRUSR)
+            digest = self.objects.add_file(source, status.st_mtime_ns)
+            source.chmod(status.st_mode)
+        self.objects.times.setdefault((path, digest), status.st_mtime_ns)
         return digest
 
+    def _remember(self, path: str, status: os.stat_result, entry: Entry) -> Entry:
+        # A write shows in the status, unless it falls in the same tick of the clock as the last.
+        if status.st_mtime_ns < status.st_ctime_ns or time.time() - status.st_ctime > 2:
+            self._known[path] = stamp_of(status), entry
+        return entry
 
-def _is_our_output(status: os.stat_result) -> bool:
-    """Whether this is the file in `ralph 2> file`, which a rollback must not replace."""
-    with suppress(OSError):
-        return any(os.path.samestat(status, os.fstat(stream)) for stream in (1, 2))
-    return False
 
+class ReadOnlyStore(Store):
+    """Takes checkpoints of a folder that is someone else's, and so changes nothing in it."""
 
-def remove(path: Path) -> None:
-    """Delete whatever is at `path`. A link is never followed."""
-    if path.is_dir() and not path.is_symlink():
-        shutil.rmtree(path)
-    else:
-        path.unlink(missing_ok=True)
+    def __init__(self, root: Path, beside: Store) -> None:
+        super().__init__(root, beside.folder, beside.skipped)
+        self.objects = beside.objects
+        #: What the latest checkpoint had to leave out.
+        self.unreadable: list[str] = []
+
+    def _scan(self) -> Scan:
+        self.unreadable = (found := scan(self.root, self.skipped)).unreadable
+        for path in found.unreadable:
+            del found.found[path]
+        return found
+
+    def _store_file(self, path: str, status: os.stat_result) -> str | None:
+        try:
+            digest = self.objects.add_file(self.root / path, status.st_mtime_ns)
+        except PermissionError:
+            self.unreadable.append(path)
+            return None
+        self.objects.times[path, digest] = status.st_mtime_ns
+        return digest

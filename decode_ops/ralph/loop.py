@@ -2,23 +2,28 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
-from dataclasses import asdict, dataclass, field
+from contextlib import suppress
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Literal
 
-from decode_lite.base.errors import UsageError
 from decode_lite.base.home import decode_home
-from decode_ops.ralph import prompts
-from decode_ops.ralph.agents import RunAgent
+from decode_ops.ralph import overview, prompts
+from decode_ops.ralph.agents import AgentRun, NoteReader, RunAgent
 from decode_ops.ralph.backpressure import Iteration, is_stalled, wait_s
-from decode_ops.ralph.project import Project
-from decode_ops.ralph.protection import DEFAULTS, Protection, scripts_run_by
+from decode_ops.ralph.changes import listed
+from decode_ops.ralph.file_kinds import is_source
+from decode_ops.ralph.in_place import InPlaceProject
+from decode_ops.ralph.project import LoopError, Project
+from decode_ops.ralph.protection import protection_for
 from decode_ops.ralph.referee import Referee
 from decode_ops.ralph.state import StateFolder
 from decode_ops.ralph.verdicts import is_verified
 from decode_ops.ralph.verifier import Verifier
 
 StopReason = Literal["verified", "max_iterations", "stalled", "cancelled", "error"]
+#: How often a passing project is verified again because the person has changed it meanwhile.
+MAX_RECHECKS = 3
 
 
 @dataclass(frozen=True)
@@ -57,92 +62,159 @@ class Ralph:
     outcome: LoopResult = LoopResult("cancelled", 0)
 
     async def run(self) -> LoopResult:
-        """Iterate until a stop reason. Every exit leaves the folder at the good checkpoint."""
-        folder = StateFolder(self.verifier.workspace.root, self.plan.home)
-        globs = [*DEFAULTS, *scripts_run_by(self.verifier.command), *self.plan.protect]
-        with folder.held():
-            self.project = await Project.open(folder, Protection(globs, self.plan.unprotect))
-            self.referee = Referee(self.project, self.verifier)
-            self.notes, self.done = self.project.notes, self.project.state.iterations
-            reason: StopReason = "error"
-            error = None
-            try:
-                reason, error = await self._loop()
-            except asyncio.CancelledError:
-                reason = "cancelled"
+        """Iterate in the workspace's own folder. Every exit leaves it at the good checkpoint."""
+        root, plan = self.verifier.workspace.root, self.plan
+        protection = protection_for(self.verifier.command, root, plan.protect, plan.unprotect)
+        with (folder := StateFolder(root, plan.home)).held():
+            return await self.run_in(await InPlaceProject.open(folder, protection))
+
+    async def run_in(self, project: Project) -> LoopResult:
+        """Iterate until a stop reason, in an open project that the agent and verifier work in."""
+        self.project, self.referee = project, Referee(project, self.verifier)
+        self.notes, self.done = project.notes, project.state.iterations
+        self._has_crashed, self._changed_before = False, set[str]()
+        reason: StopReason = "error"
+        error = None
+        try:
+            reason = await self._loop()
+        except asyncio.CancelledError:
+            reason = "cancelled"
+            raise
+        except Exception as cause:
+            error = explain(cause)
+            if not isinstance(cause, LoopError | OSError):
                 raise
-            except UsageError as bad_setting:
-                error = str(bad_setting)
-                raise
-            finally:
-                self._finish(reason, error)
+        finally:
+            self._finish(reason, error)
         return self.outcome
 
-    async def _loop(self) -> tuple[StopReason, str | None]:
+    async def _loop(self) -> StopReason:
+        await self._start()
         done, referee, verify = self.done, self.referee, self.verifier.command
-        self._log(f"Resuming after iteration {len(done)}." if done else "Starting.", type="start")
-        await referee.take_baseline()
-        self._log(f"`{verify}`: {referee.best}.", type="baseline")
-        while not is_verified(referee.best, referee.best):
+        while not self._passes():
             if fault := referee.best.fault:
-                return "error", f"The verifier `{verify}` cannot judge: {fault}. Correct --verify."
+                raise LoopError(f"The verifier `{verify}` cannot judge: {fault}. Correct --verify.")
             if is_stalled(done):
                 self.notes.plan(prompts.fix_plan(verify, referee.best, done))
-                return "stalled", None
+                return "stalled"
             if len(done) >= self.plan.max_iter:
-                return "max_iterations", None
-            if await self._back_off():
-                await referee.take_baseline()
-                if is_verified(referee.best, referee.best):
-                    break
-            if trouble := await self._iterate():
-                return "error", f"The agent could not start: {trouble}. Check how it is set up."
-        return "verified", None
+                return "max_iterations"
+            await self._back_off()
+            if not (self._passes() or referee.best.fault):
+                await self._iterate()
+        return "verified"
 
-    async def _iterate(self) -> str | None:
-        """Run a fresh agent, then keep or undo its step. Returns why the first cannot start."""
+    async def _start(self) -> None:
+        project, workspace, count = self.project, self.verifier.workspace, len(self.done)
+        project.attach(workspace)
+        self._log(f"Resuming after iteration {count}." if count else "Starting.", type="start")
+        self._tell(*overview.describe_place(project, workspace))
+        await self.referee.take_baseline()
+        self._tell(*overview.describe_protection(project))
+        self._log(f"`{self.verifier.command}`: {self.referee.best}.", type="baseline")
+        await self._catch_up()
+
+    async def _iterate(self) -> None:
+        """Run a fresh agent, then keep or undo its step."""
         self._log(f"=== Iteration {len(self.done) + 1}/{self.plan.max_iter} ===", type="begin")
-        task, verify = prompts.read_task(self.project.folder.root), self.verifier.command
+        project, referee = self.project, self.referee
+        task, verify = prompts.read_task(project.folder.root), self.verifier.command
+        reads_notes = isinstance(self.agent, NoteReader)
+        project.before_agent()
         run = await self.agent(
-            prompts.prompt(task, verify, self.notes, self.referee.best, self.referee.last)
+            prompts.prompt(task, verify, self.notes, referee.best, referee.last, reads_notes)
         )
-        step = await self.referee.settle(run)
-        self.done.append(step)
-        self.notes.learn(step)
+        self.notes.collect()
+        self.done.append(step := await referee.settle(run))
+        cannot_work = self._cannot_work(run, step)
+        try:
+            await self._catch_up()
+        finally:
+            if step.outcome == "verified" and not self._passes():
+                remark = f"{step.remark} It passed, but not with your changes.".strip()
+                self.done[-1] = step = replace(step, outcome="kept", remark=remark)
+            self._record(step, has_lessons=not (cannot_work or self._has_crashed))
+        if cannot_work and not self._passes():
+            trouble = run.trouble.rstrip(".")
+            raise LoopError(f"The agent could not start: {trouble}. Check how it is set up.")
+
+    def _cannot_work(self, run: AgentRun, step: Iteration) -> bool:
+        """Whether the agent was refused, or has crashed with nothing to show and no try left."""
+        had_crashed = self._has_crashed
+        self._has_crashed = run.crashed and step.outcome == "unchanged" and not step.attempt
+        is_final = had_crashed or step.number >= self.plan.max_iter or is_stalled(self.done)
+        return not step.helped and (run.never_started or (self._has_crashed and is_final))
+
+    def _record(self, step: Iteration, *, has_lessons: bool) -> None:
+        if has_lessons:
+            self.notes.learn(step)
         summary = f"{step.outcome}: {step.tests}. {step.remark}".strip()
         self.notes.log("\n    ".join([summary, *step.changes]), type="iteration", **asdict(step))
         self.project.save()
+        self.project.prune()
         self.report(step)
-        is_hopeless = run.never_started and step.number == 1 and step.outcome == "unchanged"
-        return run.trouble.rstrip(".") if is_hopeless else None
 
-    async def _back_off(self) -> bool:
-        """Wait for any backoff. Returns whether the user changed the project meanwhile."""
-        if not (seconds := wait_s(self.plan.sleep_s, self.done)):
-            return False
-        state, before = self.project.state, self.project.state.good
-        state.is_waiting = True
-        self._log(f"Waiting {seconds:g} s.", type="wait", seconds=seconds)
-        try:
-            await self.sleep(seconds)
-        finally:  # No agent was running, so whatever changed is the person's, and stays.
-            state.good, state.is_waiting = self.project.store.take(), False
-            state.next_door = {}
-            self.project.save()
-        await self.project.survey()
-        return state.good != before
+    async def _back_off(self) -> None:
+        if seconds := wait_s(self.plan.sleep_s, self.done):
+            with self.project.waiting():
+                self._log(f"Waiting {seconds:g} s.", type="wait", seconds=seconds)
+                await self.sleep(seconds)
+            await self._catch_up()
+
+    async def _catch_up(self) -> None:
+        """Take in the person's changes and verify them, so that a verdict is about their files."""
+        for rechecks in range(MAX_RECHECKS + 1):
+            paths = await self.project.catch_up()
+            self._tell()
+            sources = list(filter(is_source, paths))
+            # A log or a database changes all the time, and would never let the loop end.
+            is_routine = not sources and self._changed_before.issuperset(paths)
+            self._changed_before.update(paths)
+            if not paths or (is_routine and not self._passes()):
+                return
+            if rechecks == MAX_RECHECKS and sources:
+                raise LoopError(
+                    f"{listed(sources)} kept changing. Run the loop again to verify it."
+                )
+            if rechecks == MAX_RECHECKS or (rechecks and is_routine):
+                return self._tell(f"Changed again since the verifier passed: {listed(paths)}.")
+            self._tell(f"Verifying again, with your changes to {listed(paths)}.")
+            await self.referee.take_baseline()
+            if not self._passes():
+                return
+
+    def _passes(self) -> bool:
+        return is_verified(self.referee.best, self.referee.best)
 
     def _finish(self, reason: StopReason, error: str | None) -> None:
         project, best = self.project, self.referee.best
-        project.go_to(project.state.good, project.look(), "interrupted")
+        try:
+            project.finish()
+            project.folder.clear()
+        except OSError as cause:  # The state stays, so the next run finishes the job.
+            reason, error = "error", explain(cause)
         set_aside = str(project.folder.set_aside) if project.folder.set_aside.exists() else None
         tests = None if best.fault else str(best)
         self.outcome = LoopResult(reason, len(self.done), error, tests, set_aside)
-        self.notes.log(f"Stopped: {error or reason}", type="stop", **asdict(self.outcome))
-        project.save()
-        project.folder.clear()
+        with suppress(OSError):
+            self._tell()
+            self.notes.log(f"Stopped: {error or reason}", type="stop", **asdict(self.outcome))
+
+    def _tell(self, *lines: str) -> None:
+        """Pass on the project's notices, and then these."""
+        notices, self.project.notices = self.project.notices, []
+        for line in [*notices, *lines]:
+            self.notes.log(line, type="notice")
+            self.report(line)
 
     def _log(self, text: str, **record: object) -> None:
         self.notes.log(text, **record)
         self.project.save()
         self.report(text)
+
+
+def explain(error: Exception) -> str:
+    """The `error` of a loop's result."""
+    if isinstance(error, OSError):
+        return f"{error}. Correct that, and run the same command again."
+    return str(error) or type(error).__name__

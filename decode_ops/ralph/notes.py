@@ -3,7 +3,7 @@
 import json
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
@@ -11,16 +11,17 @@ from typing import Any
 
 from decode_lite.base.errors import UsageError
 from decode_lite.base.text import NotTextError, decode, normalise, write_atomic
+from decode_lite.context.memory import trim_memory
 from decode_ops.ralph.backpressure import Iteration
-from decode_ops.ralph.checkpoints import remove
+from decode_ops.ralph.scanning import remove
 from decode_ops.wording import printable
 
 AGENTS, PLAN, LOG, RECORDS = NAMES = ("AGENTS.md", "fix_plan.md", "harness.log", "harness.jsonl")
 VERSION = 1
 _BEGIN, _END = "<!-- ralph: begin -->", "<!-- ralph: end -->"
 _OURS = re.compile(f"{_BEGIN}.*?{_END}\n?", re.DOTALL)
-_SECTIONS = ("Learned patterns", "Anti-patterns", "Progress")
-_LINES_A_SECTION = 60
+_SECTIONS, _FROM_AGENTS = ("Learned patterns", "Anti-patterns", "Progress"), "From earlier agents"
+_LINES_A_SECTION, _BYTES_A_SECTION, _CHARS_A_LINE = 60, 5000, 700
 
 
 def find_notes(root: Path) -> dict[str, str]:
@@ -38,6 +39,7 @@ class Notes:
     def __init__(self, root: Path, files: dict[str, str], held: dict[str, str]) -> None:
         self.paths, self.held = {name: root / file for name, file in files.items()}, held
         self.texts = {name: decode(bytes.fromhex(data)).text for name, data in held.items()}
+        self._from_agent: list[str] = []
         self._absorb(*NAMES)
 
     def log(self, text: str, **record: Any) -> None:
@@ -58,6 +60,8 @@ class Notes:
             [f"{progress} {iteration.remark}".strip()],
         )
         parts = [_section(block, title, new) for title, new in zip(_SECTIONS, news, strict=True)]
+        if self._from_agent or f"\n## {_FROM_AGENTS}\n" in block:
+            parts.append(_section(block, _FROM_AGENTS, self._from_agent))
         block = "\n".join([_BEGIN, *parts, f"{_END}\n"])
         self._set(AGENTS, text.replace(found[0], block) if found else _joined(text, block[:-1]))
 
@@ -65,6 +69,13 @@ class Notes:
         """Add to fix_plan.md, after whatever the person keeps there."""
         self._absorb(PLAN)
         self._append(PLAN, text)
+
+    def collect(self) -> None:
+        """Take in what an agent has just added."""
+        self._absorb(AGENTS, PLAN)
+
+    def written_by_the_person(self, name: str) -> str:
+        return _OURS.sub("", self.texts.get(name, ""))
 
     def save(self) -> None:
         self._absorb(AGENTS, PLAN)
@@ -97,8 +108,70 @@ class Notes:
         path, data = self.paths[name], bytes.fromhex(self.held[name])
         if path.is_symlink() or not path.is_file():
             remove(path)
-        if not path.exists() or path.read_bytes() != data:
+        if not path.exists() or not data.startswith(there := path.read_bytes()):
             write_atomic(path, data)
+        elif data != there:  # The file stays the same one, for whoever is following it.
+            with path.open("ab") as file:
+                file.write(data[len(there) :])
+
+
+class CopiedNotes(Notes):
+    """The notes are the person's to edit. An agent gets a copy, and only its new lines count."""
+
+    def __init__(self, root: Path, files: dict[str, str], copy: Path) -> None:
+        self._copies = {name: copy / file for name, file in files.items()}
+        self._handed_out: dict[str, str] = {}
+        self._for_plan: list[str] = []
+        super().__init__(root, files, {})
+
+    def hand_out(self) -> None:
+        """Make the copy's notes the same as the person's. The logs stay with the person."""
+        self._absorb(AGENTS, PLAN)
+        self._handed_out = dict(self.texts)
+        for name, path in self._copies.items():
+            remove(path)
+            if name in self.held:
+                path.write_bytes(bytes.fromhex(self.held[name]))
+
+    def collect(self) -> None:
+        self._from_agent = [line.removeprefix("- ") for line in self._added_to(AGENTS)]
+        self._for_plan = self._added_to(PLAN)
+
+    def learn(self, iteration: Iteration) -> None:
+        super().learn(iteration)
+        if self._for_plan:
+            self.plan(_newest(self._for_plan).removesuffix("\n"))
+        self.hand_out()
+
+    def save(self) -> None:
+        """Each change was written as it was made."""
+
+    def _added_to(self, name: str) -> list[str]:
+        known = {"", *map(str.strip, self._handed_out.get(name, "").splitlines())}
+        lines = (_text_in(self._copies[name]) or "").splitlines()
+        return [line for line in lines if line.strip() not in known]
+
+    def _absorb(self, *names: str) -> None:
+        for name in {AGENTS, PLAN}.intersection(names):
+            self.texts.pop(name, None)
+            self.held.pop(name, None)
+            with suppress(OSError, NotTextError):
+                if self.paths[name].is_file():
+                    data = self.paths[name].read_bytes()
+                    self.texts[name], self.held[name] = decode(data).text, data.hex()
+
+    def _append(self, name: str, *lines: str) -> None:
+        if name in (AGENTS, PLAN):
+            return super()._append(name, *lines)
+        with self.paths[name].open("a+b") as file:
+            size = file.seek(0, os.SEEK_END)
+            is_torn = size and os.pread(file.fileno(), 1, size - 1) != b"\n"
+            file.write(_joined("\n" if is_torn else "", *lines).encode(errors="replace"))
+
+    def _write(self, name: str) -> None:
+        path = self.paths[name]
+        if path.parent.is_dir() and (not path.exists() or _text_in(path.resolve()) is not None):
+            write_atomic(path, bytes.fromhex(self.held[name]))
 
 
 def _text_in(path: Path) -> str | None:
@@ -113,7 +186,12 @@ def _section(block: str, title: str, new: Sequence[str]) -> str:
     found = re.search(rf"(?ms)^## {title}\n(.*?)(?=^## |{_END})", block)
     lines = [line for line in (found[1] if found else "").splitlines() if line.strip()]
     lines += [f"- {printable(line).replace('<!--', '<! --')}" for line in new]
-    return "\n".join([f"## {title}", *list(dict.fromkeys(lines))[-_LINES_A_SECTION:], ""])
+    return f"## {title}\n{_newest(dict.fromkeys(lines))}"
+
+
+def _newest(lines: Iterable[str]) -> str:
+    text = "\n".join(line[:_CHARS_A_LINE] for line in lines)
+    return trim_memory(text, _LINES_A_SECTION, _BYTES_A_SECTION)
 
 
 def _joined(text: str, *lines: str) -> str:

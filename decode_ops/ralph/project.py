@@ -1,71 +1,134 @@
-"""The project's files during a loop: what is restored, and what is backed up first."""
+"""The folder that the loop owns: what an agent may change in it, and how a step is undone.
 
-from collections.abc import Iterable
+`InPlaceProject` is the person's own folder. `CopiedProject` is a private copy of it.
+"""
 
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Self
+
+from decode_lite.sandbox.environment import UNTRUSTED_VENV, VENV
+from decode_lite.sandbox.protection import SETTINGS_FOLDER
+from decode_lite.sandbox.protocol import Workspace
+from decode_ops.ralph.backups import Backups
 from decode_ops.ralph.changes import changed_files
-from decode_ops.ralph.checkpoints import MAX_BYTES, Checkpoint, Entry, Store, changed, mixed
-from decode_ops.ralph.notes import Notes
-from decode_ops.ralph.protection import Protection
-from decode_ops.ralph.state import GRACE_S, State, StateFolder
-from decode_ops.ralph.users_work import blob_ids, edited_next_door, is_blob, is_gits, uncommitted
+from decode_ops.ralph.checkpoints import Checkpoint, Entry, Store, changed, is_folder, mixed
+from decode_ops.ralph.installs import installed_folder_of, not_installed, package_names
+from decode_ops.ralph.notes import NAMES, Notes
+from decode_ops.ralph.protection import Protection, could_shadow
+from decode_ops.ralph.reports import files_with_tests
+from decode_ops.ralph.rust_tests import has_tests, with_tests_of
+from decode_ops.ralph.state import State, StateFolder
+from decode_ops.ralph.users_work import blob_ids, is_blob, is_git_state
+from decode_ops.ralph.verdicts import Verdict
+from decode_ops.which_python import find_python
 
 
-class Project:
+class LoopError(Exception):
+    """The loop cannot go on, and ends as `error`."""
+
+
+class Project(ABC):
     """A folder, its latest good checkpoint, and the files in it that are not the agent's."""
+
+    notes: Notes
 
     def __init__(self, folder: StateFolder, state: State, protection: Protection) -> None:
         self.folder, self.state, self.protection = folder, state, protection
-        self.store = Store(folder.root, folder.objects, state.skipped, state.outside)
-        self.notes = Notes(folder.root, state.note_files, state.notes)
+        self.root = folder.copy if state.is_copy else folder.root
+        self.store = Store(self.root, folder.objects, state.skipped, state.outside)
+        self.backups = Backups(folder, self.store, is_private=state.is_copy)
+        #: What the person has yet to be told.
+        self.notices: list[str] = []
+        #: Folders of installed packages that no checkpoint covers.
+        self.left_out: list[str] = []
         self._in_git: list[dict[str, str]] = []
-        self.uncommitted: set[str] = set()
+        self._kept_from_agents: Checkpoint = {}
+        self._environments: list[Path] = []
+        self._packages: set[Path] = set()
+        self._is_sandboxed = False
 
     @classmethod
-    async def open(cls, folder: StateFolder, protection: Protection) -> "Project":
-        """Take the first checkpoint, or go back to the last good one of a loop that was killed."""
-        killed = folder.load()
-        project = cls(folder, killed or await folder.new_state(), protection)
-        if killed:
-            project._recover()
-        else:
-            project.state.good = project.store.take(MAX_BYTES)
-        await project.survey()
-        return project
+    @abstractmethod
+    async def open(cls, folder: StateFolder, protection: Protection) -> Self:
+        """Take the first checkpoint, or go on from where a loop was killed."""
+
+    @abstractmethod
+    async def catch_up(self) -> list[str]:
+        """Make the good checkpoint match the person's folder. Returns what they changed."""
+
+    @abstractmethod
+    def finish(self) -> None:
+        """Leave the person's folder with every kept step, and with nothing else of an agent's."""
+
+    @contextmanager
+    def waiting(self) -> Iterator[None]:
+        """A block in which neither an agent nor the verifier runs."""
+        yield
+
+    def attach(self, workspace: Workspace) -> None:
+        """Learn where the commands run."""
+        self._is_sandboxed, python = workspace.name != "none", find_python(workspace)
+        self._environments = [self.folder.root / path for path in self.left_out]
+        self._environments += [python.parents[1]] if python else []
 
     async def survey(self) -> None:
-        """Find the user's uncommitted work, in this folder and the rest of the repository."""
-        root = self.folder.root
-        self._in_git = await blob_ids(root)
-        self.uncommitted = uncommitted(self.store, self.state.good, committed=self._in_git[0])
-        edited = self.store.take_only(await edited_next_door(root))
-        self.state.next_door = {path: (entry, self._ids(path)) for path, entry in edited.items()}
+        """Ask git what it could restore. The rest is the person's uncommitted work."""
+        self._in_git = await blob_ids(self.folder.root)
 
     def save(self) -> None:
         self.notes.save()
         self.folder.save(self.state)
 
+    def prune(self) -> None:
+        """Delete the stored files that nothing in the saved state names."""
+        state = self.state
+        entries = [*state.good.values(), *(entry for entry, _ in state.next_door.values())]
+        entries += [entry for pair in state.unapplied.values() for entry in pair if entry]
+        self.store.objects.keep_only(entry.content for entry in entries)
+
+    def before_agent(self) -> None:
+        self._packages = package_names(self._environments)
+
+    def has_new_packages(self) -> bool:
+        """Whether the agent installed something where no checkpoint shows it."""
+        return package_names(self._environments) != self._packages
+
     def look(self) -> Checkpoint:
-        """Take a checkpoint, after restoring outside edits lost to `git stash` or `git reset`."""
-        for path, (entry, ids) in self.state.next_door.items():
-            now = self.store.take_only([path]).get(path)
-            if now is None or (now != entry and self._is_one_of(now, ids)):
-                self.store.write_out({path: entry}, [path], self.folder.root)
+        """Take a checkpoint of the folder as it is."""
         return self.store.take()
 
     def permitted(self, now: Checkpoint) -> Checkpoint:
         """`now`, with protected files, git's state and the user's deleted files put back."""
-        good = self.state.good
+        good, excepts = self.state.good, self.protection.excepts
+        paths = changed(good, now)
 
         def is_forbidden(path: str) -> bool:
-            is_gone = path not in now or (path in good and now[path].kind != good[path].kind)
-            is_lost = is_gone and path in self.uncommitted and not self.protection.excepts(path)
-            return is_lost or is_gits(path) or self.protection.covers(path, good)
+            if is_git_state(path) or path in NAMES or self.protection.covers(path, good):
+                return True
+            if path not in good:
+                return now[path].kind == "link" and could_shadow(path) and not excepts(path)
+            is_gone = path not in now or now[path].kind != good[path].kind
+            return is_gone and self._is_uncommitted(path) and not excepts(path)
 
-        return self.with_good(now, filter(is_forbidden, changed(good, now)))
+        tampered = [path for path in not_installed(paths, good, now) if not excepts(path)]
+        step = self.with_good(now, [*filter(is_forbidden, paths), *tampered])
+        rust = {p: self._with_its_tests(p, step) for p in paths if self.has_rust_tests(p)}
+        return mixed(step, good | rust, rust) if rust else step
+
+    def learn_from(self, verdict: Verdict, files: Checkpoint) -> bool:
+        """Protect the files that the report names as tests. Returns whether any is new."""
+        known, good = self.protection.reported, self.state.good
+        paths = [p for p in (good if verdict.origins else ()) if p in files and p not in known]
+        found = files_with_tests(verdict.origins, paths, lambda path: self.store.read(files[path]))
+        known.update(found)
+        return bool(found)
 
     def reverted(self, now: Checkpoint) -> list[str]:
         """The files whose uncommitted edits are gone, as after `git checkout .`."""
-        paths = self._users_files_changed_in(now)
+        paths = self._uncommitted_changed_in(now)
         return [p for p in paths if self._is_one_of(now.get(p), self._ids(p))]
 
     def with_good(self, now: Checkpoint, paths: Iterable[str]) -> Checkpoint:
@@ -75,40 +138,55 @@ class Project:
     def go_to(self, wanted: Checkpoint, now: Checkpoint, label: str | None = None) -> None:
         """Restore the folder to `wanted`. With a label, first back up what that would destroy."""
         if label:
-            self._set_aside(now, changed_files(now, wanted), label)
+            self.backups.save_undone(now, wanted, label)
         self.store.restore(wanted, now)
+
+    def undo_verifier(self, files: Checkpoint) -> list[str]:
+        """Go back to the files that the verifier was given. Returns those that it changed."""
+        written = changed_files(files, after := self.look())
+        self.backups.verifier_wrote.update(written)
+        self.go_to(files, after, None if self.state.is_copy else "written-while-verifying")
+        return [path for path in written if path in files]
 
     def keep(self, now: Checkpoint, label: str) -> None:
         """Make `now` the good checkpoint, and back up the uncommitted files that it changes."""
-        self._set_aside(self.state.good, self._users_files_changed_in(now), label)
+        self.backups.save(self.state.good, self._uncommitted_changed_in(now), label)
+        paths = changed(self.state.good, now)
+        if self._is_sandboxed and VENV in map(installed_folder_of, paths):
+            mark = dict.fromkeys((SETTINGS_FOLDER, UNTRUSTED_VENV), Entry("folder", mode=0o755))
+            self.store.restore(mark | now, now)
+            now = mark | now
+            self.notices.append(
+                f"A sandboxed agent changed {VENV}, so later runs will not use it by themselves "
+                f"until you remove the folder {UNTRUSTED_VENV}."
+            )
+        self._kept_from_agents |= {path: now[path] for path in paths if path in now}
         self.state.good = now
+
+    def has_rust_tests(self, path: str) -> bool:
+        is_rust = path.endswith(".rs") and not self.protection.excepts(path)
+        return is_rust and has_tests(self.store.read(self.state.good.get(path)))
+
+    def _with_its_tests(self, path: str, step: Checkpoint) -> Entry:
+        old, new = self.state.good[path], step.get(path)
+        if new and new.kind == "file":
+            source = with_tests_of(self.store.read(old), self.store.read(new))
+            return new._replace(content=self.store.objects.add(source)) if source else old
+        return old
+
+    def _is_uncommitted(self, path: str) -> bool:
+        """Whether the good checkpoint has a file of the person's here that git cannot restore."""
+        entry = self.state.good.get(path)
+        if not entry or is_folder(entry) or is_git_state(path) or installed_folder_of(path):
+            return False
+        committed = [ids[path] for ids in self._in_git[:1] if path in ids]
+        return entry != self._kept_from_agents.get(path) and not self._is_one_of(entry, committed)
+
+    def _uncommitted_changed_in(self, now: Checkpoint) -> list[str]:
+        return list(filter(self._is_uncommitted, changed(self.state.good, now)))
 
     def _ids(self, path: str) -> list[str]:
         return [ids[path] for ids in self._in_git if path in ids]
 
     def _is_one_of(self, entry: Entry | None, ids: list[str]) -> bool:
         return any(is_blob(self.store.read(entry), each) for each in ids)
-
-    def _users_files_changed_in(self, now: Checkpoint) -> list[str]:
-        return [path for path in changed(self.state.good, now) if path in self.uncommitted]
-
-    def _set_aside(self, files: Checkpoint, paths: Iterable[str], label: str) -> None:
-        # Each copy gets a new folder, so that it cannot land on an earlier one, or on a link.
-        if copies := {p.replace("../", "_up/"): files[p] for p in paths if p in files}:
-            self.store.write_out(copies, copies, self.folder.new_shelf(label))
-
-    def _recover(self) -> None:
-        """Go back to the good checkpoint, plus whatever the person changed after the kill."""
-        good, now = self.state.good, self.look()
-        paths = changed(good, now)
-        if not self.state.is_waiting:
-            later = [p for p in paths if p in now and self._changed_after_kill(p)]
-            # Half of one repository state and half of another would be neither.
-            paths = [*later, *filter(is_gits, paths)] if any(map(is_gits, later)) else later
-        self.state.good, self.state.is_waiting = mixed(good, now, paths), False
-        self._set_aside(good, changed_files(good, self.state.good), "before-the-kill")
-        self.folder.save(self.state)
-        self.go_to(self.state.good, now, "interrupted")
-
-    def _changed_after_kill(self, path: str) -> bool:
-        return (self.folder.root / path).lstat().st_ctime > self.folder.last_alive_s + GRACE_S

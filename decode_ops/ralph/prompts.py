@@ -6,12 +6,14 @@ from textwrap import indent
 
 from decode_lite.base.errors import UsageError
 from decode_lite.base.text import packaged_text, read_text
+from decode_lite.context import memory
 from decode_ops.ralph.backpressure import STALL_AFTER, Iteration
 from decode_ops.ralph.notes import AGENTS, PLAN, Notes
 from decode_ops.ralph.verdicts import Verdict
 
 DEFAULT_TASK = "Make the tests pass."
 MAX_FAILURE_CHARS = 6000
+MAX_NOTES_BYTES, MAX_PLAN_BYTES = 25_000, 8000
 
 
 def read_task(root: Path) -> str:
@@ -23,9 +25,14 @@ def read_task(root: Path) -> str:
         raise UsageError(f"{path} cannot be read ({error}). Save it as text.") from None
 
 
-def prompt(task: str, verify: str, notes: Notes, best: Verdict, last: Verdict) -> str:
+def prompt(
+    task: str, verify: str, notes: Notes, best: Verdict, last: Verdict, reads_notes: bool = False
+) -> str:
     """The prompt: the task, the notes, the current failure, and that of a step just rolled back."""
-    shown = {name: notes.texts.get(name, "").strip() for name in (AGENTS, PLAN)}
+    text, most = notes.texts.get(AGENTS, ""), MAX_NOTES_BYTES
+    if reads_notes:  # It is given the start of a long file, which lacks the latest notes.
+        text, most = text.encode()[memory.MAX_BYTES :].decode(errors="ignore"), most // 2
+    shown = {AGENTS: _newest(text, most), PLAN: _newest(notes.texts.get(PLAN, ""), MAX_PLAN_BYTES)}
     failure = _quoted(best)
     if last is not best:
         failure += f"\n\nThe previous step was rolled back. With it:\n\n{_quoted(last)}"
@@ -48,6 +55,11 @@ def fix_plan(verify: str, best: Verdict, done: Sequence[Iteration]) -> str:
         tried="\n".join(f"- {line}" for line in tried) or "Nothing: no agent changed a file.",
         failure=_quoted(best),
     )
+
+
+def _newest(text: str, max_bytes: int) -> str:
+    kept = memory.trim_memory(text := text.strip(), len(text), max_bytes).strip()
+    return f"[older notes are left out]\n{kept}" if len(text.encode()) >= max_bytes else kept
 
 
 def _quoted(verdict: Verdict) -> str:

@@ -4,11 +4,14 @@ from dataclasses import replace
 
 from decode_ops.ralph.agents import AgentRun
 from decode_ops.ralph.backpressure import Iteration, digest_of
-from decode_ops.ralph.changes import changed_files, describe_changes, reported_tries
+from decode_ops.ralph.changes import changed_files, describe_changes, listed, reported_tries
+from decode_ops.ralph.changing_ids import family, looks_generated, replacements, with_earlier_ids
 from decode_ops.ralph.checkpoints import Checkpoint
+from decode_ops.ralph.file_kinds import is_source
+from decode_ops.ralph.installs import is_package_cache
 from decode_ops.ralph.project import Project
-from decode_ops.ralph.users_work import is_gits
-from decode_ops.ralph.verdicts import Verdict, is_progress, is_verified
+from decode_ops.ralph.users_work import is_git_state
+from decode_ops.ralph.verdicts import Verdict, is_progress, is_verified, why_rejected
 from decode_ops.ralph.verifier import Verifier
 
 
@@ -18,62 +21,78 @@ class Referee:
     def __init__(self, project: Project, verifier: Verifier) -> None:
         self.project, self.verifier = project, verifier
         self.best = self.last = Verdict(1, fault="it has not run")
+        #: The families of tests whose ids differ from run to run.
+        self._changing: set[str] = set()
 
     async def take_baseline(self) -> None:
         """Run the verifier on the good checkpoint."""
-        self.best = self.last = await self._judge(self.project.state.good)
+        verdict = await self._verify(self.project.state.good)
+        self.project.learn_from(verdict, self.project.state.good)
+        self.best, self.last = verdict, verdict if self.last is self.best else self.last
 
     async def settle(self, run: AgentRun) -> Iteration:
         """Restore what the agent may not change, and keep its other changes only if they help."""
         project, done = self.project, self.project.state.iterations
-        number = len(done) + 1
-        before, left = project.state.good, project.look()
-        step = project.permitted(left)
+        number, left = len(done) + 1, project.look()
+        before, step = project.state.good, project.permitted(left)
         project.go_to(step, left, f"put-back-in-iteration-{number}")
-        if step == before:
-            outcome, self.last = "unchanged", self.best
-        else:
-            step, self.last = await self._judge_step(step)
-            outcome = self._keep_or_roll_back(step, number)
-        tries = [] if self.last is self.best and step != before else reported_tries(run.said)
+        outcome, why, self.last = "unchanged", "", self.best
+        if step != before or project.has_new_packages():
+            step, verdict = await self._judge_step(step, number)
+            if self._is_better(verdict):
+                outcome = "verified" if is_verified(verdict, self.best) else "kept"
+                project.keep(step, f"yours-before-iteration-{number}")
+                self.best = self.last = verdict
+            elif step != before:
+                outcome, why, self.last = "rolled_back", why_rejected(verdict, self.best), verdict
+                project.go_to(project.state.good, step, f"iteration-{number}")
+        tries = [] if outcome in ("kept", "verified") else reported_tries(run.said)
         files = [f"{path} {left.get(path)}" for path in _edited(before, left)]
         attempt = digest_of([*files, *tries])
         is_new = bool(attempt) and all(each.attempt != attempt for each in done)
         changes = list(dict.fromkeys([*describe_changes(project.store, before, step), *tries]))
-        remark = _remark(run, put_back=_edited(left, step))
+        remark = _remark(run, why, put_back=_edited(left, step))
         tests = self.last.fault or str(self.last)
         return Iteration(number, outcome, tests, attempt, is_new, changes, remark)
 
-    def _keep_or_roll_back(self, step: Checkpoint, number: int) -> str:
-        if not self._is_better(self.last):
-            self.project.go_to(self.project.state.good, step, f"iteration-{number}")
-            return "rolled_back"
-        outcome = "verified" if is_verified(self.last, self.best) else "kept"
-        self.project.keep(step, f"yours-before-iteration-{number}")
-        self.best = self.last
-        return outcome
-
-    async def _judge_step(self, step: Checkpoint) -> tuple[Checkpoint, Verdict]:
-        """The verdict on a step, and any edit of the user's that the step discarded needlessly."""
-        verdict = await self._judge(step)
-        for path in self.project.reverted(step) if self._is_better(verdict) else ():
-            kinder = self.project.with_good(step, [path])
-            self.project.go_to(kinder, step)
-            other = await self._judge(kinder)
+    async def _judge_step(self, step: Checkpoint, number: int) -> tuple[Checkpoint, Verdict]:
+        """The verdict on a step, less any part of it that turns out not to be the agent's to do."""
+        project, verdict = self.project, await self._judge(step)
+        # A report can name a test that no earlier one did, as when its module did not load.
+        while project.learn_from(verdict, step) and (fair := project.permitted(step)) != step:
+            project.go_to(fair, step, f"put-back-in-iteration-{number}")
+            step, verdict = fair, await self._judge(fair)
+        for path in project.reverted(step) if self._is_better(verdict) else ():
+            with_edit = project.with_good(step, [path])
+            project.go_to(with_edit, step)
+            other = await self._judge(with_edit)
             if self._is_better(other) and verdict.having("passed") <= other.having("passed"):
-                step, verdict = kinder, other
-            self.project.go_to(step, kinder)
+                step, verdict = with_edit, other
+            project.go_to(step, with_edit)
         return step, verdict
 
     async def _judge(self, files: Checkpoint) -> Verdict:
+        """The verdict on these files, in the ids that the best verdict has for the same tests."""
+        verdict = await self._verify(files)
+        replaced = replacements(verdict.tests, self.best.tests)
+        self._changing |= {
+            family(a) for a, b in replaced.items() if all(map(looks_generated, (a, b)))
+        }
+        if not self._changing.issuperset(map(family, replaced)):
+            # Either the step swapped some tests for others, or a second run has new ids again.
+            again = await self._verify(files)
+            self._changing.update(map(family, replacements(again.tests, verdict.tests)))
+        return replace(
+            verdict, tests=with_earlier_ids(verdict.tests, self.best.tests, self._changing)
+        )
+
+    async def _verify(self, files: Checkpoint) -> Verdict:
         """Run the verifier on these files, which are in place, and undo whatever it writes."""
         verdict = await self.verifier.run()
-        after = self.project.look()
-        self.project.go_to(files, after, "written-while-verifying")
         # The code under test runs with the tests, and could rewrite those that come later.
-        rewritten = [p for p in changed_files(files, after) if p in files and p.endswith(".py")]
-        if any(self.project.protection.covers(path, files) for path in rewritten):
-            return replace(verdict, fault="a protected file changed while it ran")
+        for path in filter(is_source, self.project.undo_verifier(files)):
+            if self.project.protection.covers(path, files):
+                return replace(verdict, fault=f"a protected file changed while it ran: {path}")
         return verdict
 
     def _is_better(self, verdict: Verdict) -> bool:
@@ -81,11 +100,11 @@ class Referee:
 
 
 def _edited(before: Checkpoint, after: Checkpoint) -> list[str]:
-    return [path for path in changed_files(before, after) if not is_gits(path)]
+    return [p for p in changed_files(before, after) if not (is_git_state(p) or is_package_cache(p))]
 
 
-def _remark(run: AgentRun, put_back: list[str]) -> str:
-    remarks = [f"The agent failed: {run.trouble.strip()}."] if run.trouble else []
-    if put_back:
-        remarks.append(f"Put back, as not the agent's to change: {', '.join(put_back[:5])}.")
+def _remark(run: AgentRun, why: str, put_back: list[str]) -> str:
+    remarks = [f"Rolled back: {why}."] if why else []
+    remarks += [f"The agent failed: {run.trouble.strip()}."] if run.trouble else []
+    remarks += [f"Put back, as not the agent's to change: {listed(put_back)}."] if put_back else []
     return " ".join(remarks)

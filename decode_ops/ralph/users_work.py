@@ -1,21 +1,29 @@
 """What git knows about the folder: where its state lies, and what was never committed."""
 
+import asyncio
 import hashlib
 import os
 import re
 from contextlib import suppress
 from pathlib import Path
 
-from decode_ops.git import GitError, git
-from decode_ops.ralph.checkpoints import Checkpoint, Store
+from decode_ops.git import GitError, git_environment, git_sync
 
-MAX_NEXT_DOOR, MAX_FILE_BYTES = 500, 10_000_000
+MAX_FILES_ELSEWHERE, MAX_FILE_BYTES = 500, 10_000_000
 _ROW = re.compile(r" (?P<id>[0-9a-f]{40,64})( \d)?\t(?P<path>.*)", re.DOTALL)
+
+
+async def git_folders_outside(root: Path) -> list[str]:
+    """In a subfolder or a linked work tree, the folder that holds the repository."""
+    if (root / ".git").is_dir():
+        return []
+    flags = ("--path-format=absolute", "--git-common-dir")
+    return (await _ask_git(root, "rev-parse", *flags)).splitlines()
 
 
 async def git_state_outside(root: Path) -> list[str]:
     """In a subfolder or a linked work tree, the files that a commit or a stash would change."""
-    if (root / ".git").is_dir():
+    if not await git_folders_outside(root):
         return []
     names = ["HEAD", "index", "packed-refs", "refs/stash", "logs/refs/stash"]
     names += (await _ask_git(root, "symbolic-ref", "HEAD")).splitlines()  # None if it is detached.
@@ -26,39 +34,33 @@ async def git_state_outside(root: Path) -> list[str]:
 
 async def blob_ids(root: Path) -> list[dict[str, str]]:
     """Git's id for each committed file, and for each staged one, by its path from `root`."""
-    return [await _ids(root, "ls-tree", "-rz", "HEAD"), await _ids(root, "ls-files", "-sz")]
+    ways = {"", await _way_up(root)}
+    listings = [("ls-tree", "-rz", "HEAD"), ("ls-files", "-sz")]
+    return [await _ids(root, ways, *listing) for listing in listings]
 
 
-async def _ids(root: Path, *listing: str) -> dict[str, str]:
+async def _ids(root: Path, ways: set[str], *listing: str) -> dict[str, str]:
     ids: dict[str, str] = {}
-    for up in {"", await _way_up(root)}:
+    for up in ways:
         rows = filter(None, map(_ROW.search, await _listed(root / up, *listing)))
         ids |= {up + row["path"]: row["id"] for row in rows}
     return ids
 
 
-async def edited_next_door(root: Path) -> list[str]:
-    """In a subfolder, the uncommitted files elsewhere in the repository."""
+async def uncommitted_elsewhere(root: Path) -> list[str]:
+    """In a subfolder, the uncommitted files in the rest of the repository."""
     if not (up := await _way_up(root)):
         return []
     flags = ("--porcelain", "-z", "--no-renames", "--untracked-files=all")
     rows = await _listed(root, "--no-optional-locks", "status", *flags, ":/", ":!.")
     rows.sort(key=lambda row: row.startswith("??"))
-    files = [up + row[3:] for row in rows[:MAX_NEXT_DOOR] if (root / up / row[3:]).is_file()]
+    files = [up + row[3:] for row in rows[:MAX_FILES_ELSEWHERE] if (root / up / row[3:]).is_file()]
     return [path for path in files if (root / path).stat().st_size <= MAX_FILE_BYTES]
-
-
-def uncommitted(store: Store, files: Checkpoint, committed: dict[str, str]) -> set[str]:
-    """The files that git could not restore."""
-    theirs = (p for p, entry in files.items() if entry.kind != "folder" and not is_gits(p))
-    return {
-        p for p in theirs if p not in committed or not is_blob(store.read(files[p]), committed[p])
-    }
 
 
 async def _way_up(root: Path) -> str:
     """The relative path, such as `../../`, from a subfolder to the top of its repository."""
-    return await _ask_git(root, "rev-parse", "--show-cdup")
+    return "" if (root / ".git").is_dir() else await _ask_git(root, "rev-parse", "--show-cdup")
 
 
 async def _listed(root: Path, *args: str) -> list[str]:
@@ -66,9 +68,10 @@ async def _listed(root: Path, *args: str) -> list[str]:
 
 
 async def _ask_git(root: Path, *args: str) -> str:
-    """Git's answer, or nothing where there is no git or no repository."""
+    """Git's whole answer, however long, or nothing where there is no git or no repository."""
+    env = git_environment({"core.fsmonitor": "false"}, as_user=True)
     with suppress(GitError, OSError):
-        return await git(*args, cwd=root, as_user=True)
+        return await asyncio.to_thread(git_sync, *args, cwd=root, env=env)
     return ""
 
 
@@ -78,6 +81,6 @@ def is_blob(data: bytes, blob_id: str) -> bool:
     return method(b"blob %d\0" % len(data) + data).hexdigest() == blob_id
 
 
-def is_gits(path: str) -> bool:
+def is_git_state(path: str) -> bool:
     """Whether a checkpoint's path is part of a repository's state, not of the project's files."""
-    return bool({".git", ".."} & set(path.split("/")))
+    return "/.git/" in f"/{path}/" or path.startswith("../")

@@ -1,7 +1,9 @@
 """A verifier's verdict, and the two checks on it: is the task done, and was there progress?"""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
+
+from decode_ops.ralph.reports import Origin
 
 
 @dataclass(frozen=True)
@@ -13,6 +15,9 @@ class Verdict:
     tests: Mapping[str, str] = field(default_factory=dict)
     #: Why the verifier could not judge at all, if so.
     fault: str | None = None
+    #: The time limit, if the verifier was ended at it.
+    ended_after_s: float | None = None
+    origins: Collection[Origin] = ()
 
     def having(self, *outcomes: str) -> set[str]:
         return {name for name, outcome in self.tests.items() if outcome in outcomes}
@@ -47,3 +52,24 @@ def is_progress(now: Verdict, best: Verdict) -> bool:
         and best.having("failed") <= ran
         and all(any(f"{n}.".startswith(f"{m}.") for n in ran) for m in best.having("unloadable"))
     )
+
+
+def why_rejected(now: Verdict, best: Verdict) -> str:
+    """The reason that a step is neither verified nor progress."""
+    if now.fault:
+        return now.fault
+    if now.ended_after_s:
+        return f"the verifier was ended after {now.ended_after_s:g} s, a limit that --timeout lifts"
+    ran = now.having("passed", "failed", "unloadable")
+    lost_modules = {m for m in best.having("unloadable") if not any(n.startswith(m) for n in ran)}
+    for tests, what in [
+        (best.having("passed") & now.having("failed"), "passed before, and failed"),
+        (now.having("unloadable") - best.having("unloadable"), "could not be loaded"),
+        (best.having("passed", "failed") - ran, "ran before, and did not run"),
+        (lost_modules, "ran no test"),
+    ]:
+        if tests:
+            return f"{min(tests)}{f' and {len(tests) - 1} more' if len(tests) > 1 else ''} {what}"
+    if now.having("failed", "unloadable"):
+        return "no failing test was fixed"
+    return f"the verifier exited {now.exit_code}"

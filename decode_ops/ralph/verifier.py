@@ -1,25 +1,25 @@
-"""Running the verifier, and reading each test's result from its JUnit report."""
+"""Running the verifier, and noticing when its result cannot be believed."""
 
 import re
 import secrets
-import time
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import PurePath
 from xml.etree import ElementTree
 
 from decode_lite.base.errors import ToolError
-from decode_lite.base.process import Completed
 from decode_lite.sandbox.protocol import Workspace
-from decode_ops.ralph.agents import last_line, leashed
-from decode_ops.ralph.checkpoints import remove
+from decode_ops.ralph.agents import last_line
+from decode_ops.ralph.reports import read_junit, read_origins, read_output
+from decode_ops.ralph.scanning import remove
 from decode_ops.ralph.verdicts import Verdict
+from decode_ops.ralph.watchdog import with_parent_shell
 
 MAX_TIMEOUT_S, MIN_TIMEOUT_S = 600, 20
 _NO_RUNNER = re.compile(r"(/.*/|\S*)python\S*: (No module named|can't open file) .*")
+_PYTEST = re.compile(r"\bpy\.?test(?![\w./-])")
 _OWN_REPORT = re.compile(r" --junit-?xml[= ]\S+")
 _SUMMARY = re.compile(r"(?m)^=* ?(\d+ [a-z]+(?:, \d+ [a-z ]+)*) in \d+\.\d+s\b")
-_BEST_TO_WORST = ("passed", "skipped", "failed", "unloadable")
 _PYTEST_FAULTS = {3: "pytest crashed", 4: "pytest was called wrongly", 5: "pytest found no tests"}
 
 
@@ -32,36 +32,37 @@ class Verifier:
         self._first: Verdict | None = None
 
     async def run(self) -> Verdict:
-        started = time.monotonic()
-        done, tests = await self._run_with_report()
-        if done.timed_out:
-            output = f"{done.output}\n[timed out after {self.timeout_s:g} s]"
-            self._first = self._first or Verdict(1, output)
-            return Verdict(done.exit_code or 1, output)
-        verdict = Verdict(done.exit_code, done.output, tests)
-        if self._first is None:  # From now on, ten times as long is taken for an endless loop.
-            self._first, usual_s = verdict, time.monotonic() - started
-            self.timeout_s = min(self.timeout_s, max(3 * MIN_TIMEOUT_S, round(10 * usual_s)))
+        verdict = await self._run_with_report()
+        self._first = self._first or verdict
+        if verdict.ended_after_s:
+            return verdict
         fault = _fault(self.command, verdict) or _foul_play(self.command, verdict, self._first)
         new_skips = sorted(verdict.having("skipped") - self._first.having("skipped"))
         dodged = (f"the code under test skipped {n}" for n in new_skips if not self._may_skip(n))
         return replace(verdict, fault=fault or next(dodged, None))
 
-    async def _run_with_report(self) -> tuple[Completed, dict[str, str]]:
+    async def _run_with_report(self) -> Verdict:
         report = f".ralph-{secrets.token_hex(8)}.xml"
         # Through the environment, these reach pytest even when a script or `make` starts it.
         options = "'--junitxml=$RALPH_JUNIT' --continue-on-collection-errors"
         setup = f'export RALPH_JUNIT="$PWD/{report}"; export PYTEST_ADDOPTS="{options}"'
-        command = _OWN_REPORT.sub("", self.command) if "pytest" in self.command else self.command
-        line, tests = leashed(f"{setup}\n{command}", self.workspace), {}
+        command = (
+            _OWN_REPORT.sub("", self.command) if _PYTEST.search(self.command) else self.command
+        )
         try:
-            done = await self.workspace.run(line, self.timeout_s)
+            done = await self.workspace.run(
+                with_parent_shell(f"{setup}\n{command}"), self.timeout_s
+            )
+            output = "".join(line for line in done.output.splitlines(True) if report not in line)
+            if done.timed_out:
+                output += f"\n[timed out after {self.timeout_s:g} s]"
+                return Verdict(done.exit_code or 1, output, ended_after_s=self.timeout_s)
             with suppress(ToolError, ElementTree.ParseError):
-                tests = read_junit(self.workspace.read(report))
+                xml = self.workspace.read(report)
+                return Verdict(done.exit_code, output, read_junit(xml), origins=read_origins(xml))
+            return Verdict(done.exit_code, output, read_output(output))
         finally:
             remove(self.workspace.root / report)
-        shown = (line for line in done.output.splitlines(keepends=True) if report not in line)
-        return replace(done, output="".join(shown)), tests
 
     def _may_skip(self, test: str) -> bool:
         """Whether a skip can come from the tests themselves, and not from the code under test."""
@@ -79,7 +80,7 @@ def _fault(command: str, verdict: Verdict) -> str | None:
         return "every test was skipped" if set(verdict.tests.values()) == {"skipped"} else None
     if code in (126, 127) or (code and _NO_RUNNER.fullmatch(last)):
         return last or f"the shell exited {code}"
-    if "pytest" in command and "while loading conftest" not in verdict.output:
+    if _PYTEST.search(command) and "while loading conftest" not in verdict.output:
         return _PYTEST_FAULTS.get(code)
     return None
 
@@ -87,7 +88,7 @@ def _fault(command: str, verdict: Verdict) -> str | None:
 def _foul_play(command: str, now: Verdict, first: Verdict) -> str | None:
     """A sign that the code under test ended pytest early, or wrote the report itself."""
     summaries = _SUMMARY.findall(now.output)
-    is_due = _SUMMARY.search(first.output) or ("pytest" in command and not now.tests)
+    is_due = _SUMMARY.search(first.output) or (_PYTEST.search(command) and not now.tests)
     is_cut_short = "!!! _pytest.outcomes.Exit" in now.output or (is_due and not summaries)
     if is_cut_short and (now.exit_code == 0 or now.tests):
         return "pytest did not run to its end"
@@ -95,22 +96,3 @@ def _foul_play(command: str, now: Verdict, first: Verdict) -> str | None:
     if is_clean and summaries and re.search(r"\d (failed|error)", summaries[-1]):
         return "the report contradicts what pytest printed"
     return None
-
-
-def read_junit(xml: bytes) -> dict[str, str]:
-    """Each test's outcome. A test that is listed twice counts by its worse one."""
-    tests: dict[str, str] = {}
-    for case in ElementTree.fromstring(xml).iter("testcase"):
-        name = ".".join(filter(None, [case.get("classname"), case.get("name")]))
-        tests[name] = max(_outcome(case), tests.get(name, "passed"), key=_BEST_TO_WORST.index)
-    return tests
-
-
-def _outcome(case: ElementTree.Element) -> str:
-    if case.find("error[@message='collection failure']") is not None:
-        return "unloadable"
-    if case.find("failure") is not None or case.find("error") is not None:
-        return "failed"
-    # GoogleTest and CTest mark a disabled test by its status alone.
-    never_ran = case.find("skipped") is not None or case.get("status") in ("notrun", "disabled")
-    return "skipped" if never_ran else "passed"

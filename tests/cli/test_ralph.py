@@ -14,14 +14,29 @@ import pytest
 from decode_cli.main import main
 from decode_course.scratch import PROJECTS
 from decode_ops.ralph.agents import command_of
-from decode_ops.ralph.state import GRACE_S
 from decode_ops.replay import load
+from decode_ops.session_list import list_sessions
 from tests.lite.agent.driving import has_ended
-from tests.ops.ralph.looping import FIX, PYTEST, QUICK, RIGHT, WRONG, contents, sh
+from tests.ops.evals.making import needs_bubblewrap
+from tests.ops.ralph.looping import (
+    FIX,
+    PYTEST,
+    QUICK,
+    RIGHT,
+    WRONG,
+    contents,
+    sh,
+    wait_for_watchdog,
+)
+from tests.providers import ProviderServer, Raw, Says
+from tests.sampling import sampled
+
+both_ways = pytest.mark.parametrize("way", [[], ["--in-place"]], ids=["copy", "in place"])
 
 
 @pytest.fixture
-def flags(project):
+def flags(project, monkeypatch):
+    monkeypatch.setenv("UP", str(project.parent))
     return ["ralph", "--dir", str(project), "--verify", QUICK, "--sleep", "0", "--json"]
 
 
@@ -40,8 +55,8 @@ def start(flags, tmp_path):
     """The real command, once its agent has run `step` and made the file `ready`."""
     started = []
 
-    def start(step):
-        argv = [sys.executable, "-m", "decode_lite", *flags, "--agent-cmd", step]
+    def start(step, *more):
+        argv = [sys.executable, "-m", "decode_lite", *flags, "--agent-cmd", step, *more]
         started.append(process := subprocess.Popen(argv, stdout=subprocess.PIPE))
         while not (tmp_path / "ready").exists():
             assert process.poll() is None
@@ -54,9 +69,9 @@ def start(flags, tmp_path):
             process.kill()
 
 
-@pytest.mark.parametrize("trouble", ["exit 1", "sleep 60", "yes"])
+@pytest.mark.parametrize("trouble", sampled(["exit 1", "sleep 60", "yes"], keep=["exit 1", "yes"]))
 def test_the_loop_outlives_an_agent_that_fails_hangs_or_floods(ralph, trouble):
-    agent = f"if [ -e ../once ]; then {FIX} & wait; else touch ../once; {WRONG}; {trouble}; fi"
+    agent = f"if [ -e $UP/once ]; then {FIX} & wait; else touch $UP/once; {WRONG}; {trouble}; fi"
     code, result, err = ralph("--agent-cmd", agent, "--timeout", "1")
     assert (code, result["stop_reason"], result["iterations"]) == (0, "verified", 2)
     assert err.count("The agent failed") == err.count(result["set_aside"]) == 1
@@ -89,7 +104,7 @@ def test_bad_settings_exit_2(ralph, project, flag, value, named):
     ],
 )
 def test_other_agents_get_the_prompt_on_stdin(ralph, tmp_path, monkeypatch, name, words):
-    script = f"#!/bin/sh\nprintf '%s\\n' \"$@\" > ../args; cat > ../stdin; {FIX}\n"
+    script = f"#!/bin/sh\nprintf '%s\\n' \"$@\" > $UP/args; cat > $UP/stdin; {FIX}\n"
     (tmp_path / name).write_text(script, encoding="utf-8")
     (tmp_path / name).chmod(0o755)
     monkeypatch.setenv("PATH", str(tmp_path), prepend=os.pathsep)
@@ -98,38 +113,60 @@ def test_other_agents_get_the_prompt_on_stdin(ralph, tmp_path, monkeypatch, name
     assert sh(tmp_path, "cat stdin").startswith("Make the tests pass.")
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
-def test_a_signal_rolls_back_and_prints_the_json(start, project, number):
+@pytest.mark.parametrize(
+    ("number", "way"),
+    sampled(
+        [
+            (number, way)
+            for number in (signal.SIGINT, signal.SIGTERM)
+            for way in ([], ["--in-place"])
+        ],
+        keep=[(signal.SIGTERM, ["--in-place"])],
+    ),
+)
+def test_a_signal_rolls_back_and_prints_the_json(start, flags, project, number, way):
+    flags += way
     before = contents(project)
-    process = start(f"{WRONG}; touch junk ../ready; sleep 60")
+    process = start(f"{WRONG}; touch junk $UP/ready; sleep 60")
     process.send_signal(number)
     assert json.loads(process.communicate()[0])["stop_reason"] == "cancelled"
     assert (process.returncode, contents(project)) == (128 + number, before)
 
 
-def test_a_killed_loop_resumes_and_keeps_what_the_user_changed_since(start, ralph, project):
-    sh(project, "echo mine > mine")
+@pytest.mark.parametrize(
+    ("way", "next_way"),
+    sampled(
+        [(one, other) for one in ([], ["--in-place"]) for other in ([], ["--in-place"])],
+        keep=[(["--in-place"], [])],
+    ),
+)
+def test_a_killed_loop_resumes_and_keeps_what_the_user_changed_since(
+    start, ralph, project, way, next_way
+):
+    sh(project, "echo mine > mine; mkdir final; echo thesis > final/text")
     before = contents(project)
-    havoc = "rm mine; : > test_ages.py; echo $$ > ../pid; touch junk ../ready; sleep 60"
-    process = start(f"if [ -e ../once ]; then {havoc}; else touch ../once; {WRONG}; fi")
+    sh(project, "mv final drafts; touch deleted")
+    daemon = "(setsid sh -c 'echo $$ > $UP/daemon; touch $UP/ready; exec sleep 60' &)"
+    havoc = f"rm mine; : > test_ages.py; echo $$ > $UP/pid; touch junk; {daemon}; env -i sleep 60"
+    process = start(f"if [ -e $UP/once ]; then {havoc}; else touch $UP/once; {WRONG}; fi", *way)
     assert "running in" in ralph("--agent-cmd", FIX)[2]
     process.kill()
     process.wait()
-    time.sleep(2 * GRACE_S)
-    assert has_ended(int(sh(project, "cat ../pid")))
-    sh(project, "echo later > later")
-    code, result, _ = ralph("--agent-cmd", FIX)
+    wait_for_watchdog(project)
+    assert all(has_ended(int(pid)) for pid in sh(project, "cat $UP/pid $UP/daemon").split())
+    sh(project, "echo later > later; mv drafts final; rm deleted")
+    code, result, _ = ralph("--agent-cmd", FIX, *next_way)
     assert (code, result["iterations"], sh(project, "cat later; rm later")) == (0, 2, "later\n")
     assert contents(project) == before | {"ages.py": (before["ages.py"][0], RIGHT.encode())}
 
 
-@pytest.mark.parametrize(
-    "seed", [0, *(pytest.param(n, marks=pytest.mark.full) for n in range(1, 9))]
-)
-def test_a_kill_at_any_moment_loses_nothing(start, ralph, project, seed):
+@pytest.mark.full
+@pytest.mark.parametrize("seed", range(9))
+def test_a_kill_at_any_moment_loses_nothing(start, ralph, flags, project, seed):
+    flags += ["--in-place"] if seed % 3 else []
     sh(project, "git init -q; echo mine > mine; echo Mine. > AGENTS.md")
     before = contents(project)
-    process = start("rm -rf .git mine *.md; echo $$ | tee junk test_ages.py; touch ../ready")
+    process = start("rm -rf .git mine *.md; echo $$ | tee junk test_ages.py; touch $UP/ready")
     time.sleep(random.Random(seed).uniform(0, 0.2))
     process.kill()
     process.wait()
@@ -159,9 +196,11 @@ def test_notes_get_our_agent_past_a_wrong_first_guess(ralph, tmp_path):
     assert code == 0 and len(tried) == result["iterations"] - 1 > 0
 
 
-def test_a_kill_during_a_wait_keeps_the_edits_made_in_it(start, ralph, flags, project):
-    flags += ["--sleep", "60"]
-    process = start("touch ../ready")
+@pytest.mark.full
+@both_ways
+def test_a_kill_during_a_wait_keeps_the_edits_made_in_it(start, ralph, flags, project, way):
+    flags += ["--sleep", "60", *way]
+    process = start("touch $UP/ready")
     while "Waiting" not in sh(project, "cat harness.log"):
         time.sleep(0.01)
     time.sleep(0.2)
@@ -172,8 +211,10 @@ def test_a_kill_during_a_wait_keeps_the_edits_made_in_it(start, ralph, flags, pr
     assert sh(project, "cat mine") == "mine\n"
 
 
-def test_output_that_is_sent_to_a_file_in_the_project_is_not_rolled_back(flags, project):
-    argv = [sys.executable, "-m", "decode_lite", *flags, "--agent-cmd", WRONG]
+@pytest.mark.full
+@both_ways
+def test_output_that_is_sent_to_a_file_in_the_project_is_not_rolled_back(flags, project, way):
+    argv = [sys.executable, "-m", "decode_lite", *flags, "--agent-cmd", WRONG, *way]
     with (project / "out.txt").open("wb") as out:
         subprocess.run(argv, stdout=out, stderr=out, check=False)
     assert json.loads(sh(project, "tail -1 out.txt"))["stop_reason"] == "stalled"
@@ -209,3 +250,34 @@ def test_a_dumb_terminal_gets_progress_in_plain_lines(ralph, monkeypatch):
     monkeypatch.setenv("TTY_COMPATIBLE", "1")
     err = ralph("--agent-cmd", FIX)[2]
     assert "=== Iteration 1/10 ===" in err and "\x1b" not in err
+
+
+@pytest.mark.full
+@both_ways
+def test_our_agent_gets_each_note_once_and_the_latest_of_too_many(ralph, project, home, way):
+    sh(project, "echo 'From above.' > ../AGENTS.md; seq -f '- Rule %g is here.' 9000 > AGENTS.md")
+    with ProviderServer(Says("Done.")) as server:
+        model = ["--model", "any", "--base-url", f"{server.url}/v1", "--sandbox", "none"]
+        ralph(*model, "--max-iter", "1", *way)
+    sent = json.dumps(server.requests[0].body)
+    notes = ("From above.", "Rule 1 is", "Rule 4000 is", "Rule 9000 is")
+    assert [sent.count(note) for note in notes] == [1, 1, 0, 1]
+    assert [each.dir for each in list_sessions(home)] == [str(project)]
+
+
+@pytest.mark.full
+def test_our_agent_out_of_quota_in_a_later_iteration_is_an_error(ralph):
+    refusal = Raw({"error": {"message": "No money left.", "code": "insufficient_quota"}}, 402)
+    with ProviderServer(Says("Done."), refusal) as server:
+        model = ["--model", "any", "--base-url", f"{server.url}/v1", "--sandbox", "none"]
+        code, result, _ = ralph(*model)
+    assert (code, result["stop_reason"], result["iterations"]) == (1, "error", 2)
+    assert "No money left" in result["error"]
+
+
+@pytest.mark.full
+@needs_bubblewrap
+def test_our_agent_repairs_a_copy_in_the_sandbox(ralph, project):
+    code, _, _ = ralph("--verify", f"cd {project} && {PYTEST}", "--sandbox", "bubblewrap")
+    assert (code, set(contents(project))) == (0, {"ages.py", "test_ages.py"})
+    assert "2 passed" in sh(project, PYTEST.replace("python", sys.executable))

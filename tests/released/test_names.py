@@ -17,6 +17,10 @@ HERE = Path(__file__).parent
 GONE = {
     "decode_lite.course.exercises.lab04.stage:PACKAGE",
     "decode_lite.course.grading.kit:PACKAGE",
+    "decode_lite.ralph.agents:leashed",
+    "decode_lite.ralph.project:Project.uncommitted",
+    "decode_lite.ralph.state:HEARTBEAT_S",
+    "decode_lite.ralph.users_work:uncommitted",
 }
 
 

@@ -7,7 +7,8 @@ import pytest
 from decode_course.folders import read_files, write_files
 from decode_lite.base.folders import is_clutter, walk
 from decode_lite.sandbox.local import LocalWorkspace
-from decode_ops.ralph.checkpoints import Store, installed_folders
+from decode_ops.ralph.checkpoints import Store
+from decode_ops.ralph.installs import installed_folders
 from decode_ops.sandboxes import mirror
 
 PLAIN = {"a.py", "src/b.py", "src/.word_cache"}

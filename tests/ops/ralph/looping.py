@@ -1,13 +1,19 @@
 """Running a loop with agents that are lines of shell."""
 
 import asyncio
+import fcntl
 import os
+import shlex
 import subprocess
 
+from decode_lite.base.home import decode_home
 from decode_lite.sandbox.local import LocalWorkspace
-from decode_ops.ralph.agents import AgentRun
+from decode_ops.ralph.agents import AgentRun, command_agent
 from decode_ops.ralph.loop import Plan, Ralph
 from decode_ops.ralph.notes import NAMES
+from decode_ops.ralph.private_copy import CopiedProject
+from decode_ops.ralph.protection import protection_for
+from decode_ops.ralph.state import StateFolder
 from decode_ops.ralph.verifier import Verifier
 
 PYTEST = "PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 python -m pytest -q --tb=line"
@@ -45,6 +51,42 @@ def loop(root, *steps, verify=QUICK, sleep=None, **plan):
     asyncio.run(ralph.run())
     ralph.steps = [each.outcome for each in ralph.done]
     return ralph
+
+
+def loop_in_copy(root, *steps, verify=QUICK, meanwhile=(), sandbox="none", **plan):
+    """`loop` in a private copy. During each step, the user runs the next of `meanwhile`."""
+    plan, prompts, said, jobs = Plan(len(steps), sleep_s=0, **plan), [], [], list(meanwhile)
+    protection = protection_for(verify, root, plan.protect, plan.unprotect)
+
+    async def run(folder):
+        project = await CopiedProject.open(folder, protection, sandbox, [verify, *steps])
+        workspace = project.view.open_workspace()
+
+        async def agent(prompt):
+            prompts.append(prompt)
+            ended = await command_agent(steps[len(prompts) - 1], workspace, None)(prompt)
+            if jobs:
+                sh(root, jobs.pop(0))
+            return ended
+
+        ralph = Ralph(agent, Verifier(verify, workspace), plan, said.append)
+        await ralph.run_in(project)
+        return ralph
+
+    with (folder := StateFolder(root, plan.home)).held():
+        ralph = asyncio.run(run(folder))
+    ralph.prompts, ralph.steps = prompts, [each.outcome for each in ralph.done]
+    ralph.said = "\n".join(line for line in said if isinstance(line, str))
+    return ralph
+
+
+def write(name, text):
+    return f"mkdir -p $(dirname {name}); printf %s {shlex.quote(text)} > {name}"
+
+
+def wait_for_watchdog(root):
+    with (StateFolder(root, decode_home()).path / "watchdog.lock").open("rb") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
 
 
 def contents(root, without=NAMES):

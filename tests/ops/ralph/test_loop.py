@@ -1,8 +1,13 @@
+import asyncio
 import json
 
 import pytest
 
-from tests.ops.ralph.looping import FIX, PYTEST, WRONG, loop, sh
+from decode_lite.sandbox.local import LocalWorkspace
+from decode_ops.ralph.verdicts import Verdict, why_rejected
+from decode_ops.ralph.verifier import Verifier
+from tests.ops.ralph.looping import FIX, PYTEST, WRONG, loop, loop_in_copy, sh
+from tests.sampling import sampled
 
 
 def test_partial_steps_are_kept_from_a_collection_error_on(project):
@@ -93,3 +98,65 @@ def test_a_verifier_that_cannot_run_is_an_error(project, verify, cause):
 def test_a_missing_runner_is_recognised_under_a_path_with_a_space(project):
     verify = "echo '/home/a user/.venv/bin/python: No module named pytest' >&2; exit 1"
     assert loop(project, FIX, verify=verify).outcome.stop_reason == "error"
+
+
+def test_a_quick_failure_does_not_shorten_the_verifiers_time(project):
+    verifier = Verifier("false", LocalWorkspace(project), timeout_s=5000)
+    asyncio.run(verifier.run())
+    assert verifier.timeout_s == 5000
+
+
+@pytest.mark.parametrize(
+    ("now", "why"),
+    [
+        (Verdict(1, tests={"a": "failed", "b": "passed"}), "a passed before, and failed"),
+        (Verdict(1, tests={"m": "unloadable"}), "m could not be loaded"),
+        (Verdict(0, tests={"c": "passed"}), "a and 1 more ran before, and did not run"),
+        (Verdict(1, tests={"a": "passed", "b": "failed"}), "no failing test was fixed"),
+        (Verdict(137, ended_after_s=20), "ended after 20 s, a limit that --timeout lifts"),
+        (Verdict(0, fault="pytest crashed"), "pytest crashed"),
+    ],
+)
+def test_a_rollback_has_its_reason(now, why):
+    assert why_rejected(now, Verdict(1, tests={"a": "passed", "b": "failed"})).endswith(why)
+
+
+REFUSALS = [
+    ("echo 'Not logged in. Please run /login'; exit 1", "Not logged in", 2),
+    (f"{WRONG}; echo 'Error: quota exceeded'; echo '  at x.js:1'; echo }}; exit 1", "quota", 2),
+    ("echo 'Usage limit reached'", "Usage limit", 2),
+    ("echo 'Lost.' >> AGENTS.md; echo 'Kaputt'; exit 3", "exited 3 (Kaputt)", 3),
+]
+
+
+@pytest.mark.parametrize(("agent", "words", "count"), sampled(REFUSALS, keep=REFUSALS[1::2]))
+def test_an_agent_that_cannot_work_is_an_error_and_leaves_no_notes(project, agent, words, count):
+    outcome = loop_in_copy(project, "touch guess", *[agent] * 4).outcome
+    assert (outcome.stop_reason, outcome.iterations) == ("error", count)
+    assert words in outcome.error
+    assert sh(project, "grep '^- ' AGENTS.md").splitlines() == [
+        "- Tried: guess was created",
+        "- Iteration 1: rolled_back, exit 1. Rolled back: the verifier exited 1.",
+    ]
+
+
+def test_one_crash_or_talk_of_a_quota_does_not_end_the_loop(project):
+    steps = ["exit 1", "echo 'I will check the quota and the API key.'", FIX]
+    assert loop_in_copy(project, *steps).outcome.stop_reason == "verified"
+
+
+def test_notes_are_capped_oldest_first_and_the_users_are_left_alone(project):
+    sh(project, "printf 'Stays.\\nGoes.\\n' > AGENTS.md")
+    flood = "seq -f 'Lesson %g.' 5000 >> AGENTS.md"
+    ralph = loop_in_copy(project, flood, FIX, meanwhile=["echo Stays. > AGENTS.md"])
+    for text in (ralph.prompts[1], sh(project, "cat AGENTS.md")):
+        notes = ("Stays.", "Goes.", "Lesson 1.", "Lesson 5000.")
+        assert ([text.count(note) for note in notes], len(text) < 3000) == ([1, 0, 0, 1], True)
+
+
+@pytest.mark.parametrize(("loop", "copies"), [(loop, 1), (loop_in_copy, 0)])
+def test_build_output_is_not_hoarded(project, home, loop, copies):
+    build = "mkdir -p dist; head -c 99999 /dev/urandom | tee app | base64 > dist/app.js"
+    loop(project, f"{build}; {WRONG}", f"{build}; touch a", verify=f"{build}; false")
+    assert sorted(path.name for path in home.rglob("app*")) == ["app", "app.js"] * copies
+    assert not list(home.rglob("objects"))

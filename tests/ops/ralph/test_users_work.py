@@ -1,12 +1,15 @@
+import os
 import random
+from itertools import product
 from pathlib import Path
 
 import pytest
 
 from decode_lite.base.errors import UsageError
-from decode_ops.ralph.checkpoints import Store, remove
+from decode_ops.ralph.checkpoints import Store
 from decode_ops.ralph.notes import NAMES
-from tests.ops.ralph.looping import FIX, RIGHT, WRONG, contents, loop, sh
+from decode_ops.ralph.scanning import remove
+from tests.ops.ralph.looping import FIX, RIGHT, WRONG, contents, loop, loop_in_copy, sh
 from tests.sampling import sampled
 
 COMMIT = (
@@ -42,9 +45,14 @@ def outside(tmp_path, monkeypatch):
     return tmp_path / "outside"
 
 
-@pytest.mark.parametrize("ending", sampled([WRONG, FIX], keep=[WRONG]), ids=["rolled_back", "kept"])
-@pytest.mark.parametrize("havoc", HAVOC)
-def test_no_byte_of_the_users_work_is_lost(project, outside, havoc, ending):
+@pytest.mark.parametrize(
+    ("loop", "ending", "havoc"),
+    sampled(
+        product([loop, loop_in_copy], [WRONG, FIX], HAVOC),
+        keep=[*product([loop], [WRONG], HAVOC[1::3]), *product([loop_in_copy], [FIX], HAVOC[::3])],
+    ),
+)
+def test_no_byte_of_the_users_work_is_lost(project, outside, loop, havoc, ending):
     sh(project, f"git init -q; {COMMIT}{WORK}")
     before, beyond = contents(project), contents(outside)
     ralph = loop(project, f"{havoc}; {ending}")
@@ -56,13 +64,14 @@ def test_no_byte_of_the_users_work_is_lost(project, outside, havoc, ending):
     assert b"Starting." in (project / "harness.log").read_bytes()
 
 
-@pytest.mark.parametrize("ending", [WRONG, FIX], ids=["rolled_back", "kept"])
+@pytest.mark.parametrize("loop", [loop, loop_in_copy])
+@pytest.mark.parametrize("ending", sampled([WRONG, FIX], keep=[FIX]), ids=["rolled_back", "kept"])
 @pytest.mark.parametrize(
     "havoc",
     sampled(["git reset --hard", "git stash -u", "git commit -am x"], keep=["git stash -u"]),
 )
 @pytest.mark.parametrize("place", ["subfolder", "work tree"])
-def test_work_survives_where_git_lives_elsewhere(project, tmp_path, place, havoc, ending):
+def test_work_survives_where_git_lives_elsewhere(project, tmp_path, place, havoc, ending, loop):
     if place == "subfolder":
         sh(project, f"git init -q ..; echo old > ../beside; {COMMIT}{WORK}")
         sh(tmp_path, "echo mine > beside; echo mine > new")
@@ -105,15 +114,17 @@ def test_edits_during_a_wait_are_the_users(project):
     assert (ralph.steps[-1], sh(project, "cat edited b")) == ("verified", "a\na\n")
 
 
-def test_a_build_is_there_for_the_verifier_and_never_passes_for_fresh(project):
+@pytest.mark.parametrize("loop", [loop, loop_in_copy])
+def test_a_build_is_there_for_the_verifier_and_never_passes_for_fresh(project, loop):
     sh(project, "cp ages.py built; touch -t 200001010000 ages.py built")
     verify = "if [ ages.py -nt built ]; then cp ages.py built; fi; grep -q '>= 18' built"
     assert loop(project, f"rm built; {FIX}", verify=verify).steps == ["verified"]
     assert (project / "built").stat().st_mtime < (project / "ages.py").stat().st_mtime
 
 
+@pytest.mark.parametrize("loop", sampled([loop, loop_in_copy], keep=[loop_in_copy]))
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "cp949", "utf-16"])
-def test_notes_keep_their_encoding_and_line_ends(project, encoding):
+def test_notes_keep_their_encoding_and_line_ends(project, encoding, loop):
     saved = "학습한 패턴\r\n".encode(encoding)
     for name in ("AGENTS.md", "PROMPT.md"):
         (project / name).write_bytes(saved)
@@ -123,13 +134,41 @@ def test_notes_keep_their_encoding_and_line_ends(project, encoding):
     assert ralph.prompts[1].count("학습한 패턴\n") == 2
 
 
-def test_notes_follow_the_users_link_only_within_the_folder(project, outside):
+@pytest.mark.parametrize("loop", [loop, loop_in_copy])
+def test_notes_follow_the_users_link_only_within_the_folder(project, outside, loop):
     sh(project, "echo Mine. > CLAUDE.md; ln -s CLAUDE.md AGENTS.md")
     assert "Tried: ages.py" in loop(project, WRONG, WRONG).prompts[1]
     assert sh(project, "readlink AGENTS.md; head -1 CLAUDE.md") == "CLAUDE.md\nMine.\n"
     sh(project, "ln -sf $OUT/file AGENTS.md")
     with pytest.raises(UsageError, match="not a text file of this folder"):
         loop(project, FIX)
+
+
+def test_in_place_no_open_file_is_replaced(project):
+    with (
+        (project / "results.csv").open("ab", 0) as rows,
+        (project / "ages.py").open("rb") as source,
+    ):
+        before = source.read()
+        ralph = loop(
+            project, f"echo 1 >> results.csv; {WRONG}", verify="echo 2 >> results.csv; false"
+        )
+        rows.write(b"3\n")
+        assert ralph.steps == ["rolled_back"]
+        assert os.path.samestat(os.fstat(source.fileno()), (project / "ages.py").stat())
+    assert sh(project, "cat results.csv ages.py") == f"2\n1\n2\n3\n{before.decode()}"
+
+
+def test_in_place_an_open_test_is_still_protected(project):
+    with (project / "test_ages.py").open("ab"):
+        assert loop(project, ": > test_ages.py", verify="! test -s test_ages.py").steps == [
+            "unchanged"
+        ]
+
+
+def test_in_place_what_a_verifier_run_undoes_is_kept_each_time(project):
+    ralph = loop(project, WRONG, verify="date +%N >> rows.csv; false")
+    assert len({p.read_bytes() for p in Path(ralph.outcome.set_aside).rglob("rows.csv")}) == 2
 
 
 def scramble(root, chance):
@@ -152,7 +191,7 @@ def scramble(root, chance):
             path.chmod(chance.choice([0o700, 0o755] if path.is_dir() else [0o400, 0o644, 0o755]))
 
 
-@pytest.mark.parametrize("seed", range(20))
+@pytest.mark.parametrize("seed", sampled(range(20), keep=range(5)))
 def test_a_rollback_restores_every_byte_and_mode(project, outside, home, seed):
     chance, store = random.Random(seed), Store(project, home, ())
     scramble(project, chance)
