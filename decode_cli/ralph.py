@@ -25,12 +25,12 @@ from decode_lite.sandbox.choose import open_workspace
 from decode_lite.sandbox.protocol import Workspace
 from decode_ops.learner_parts import validated
 from decode_ops.ralph.agents import (
-    READ_NOTES,
     NoteReader,
     RunAgent,
     command_agent,
     command_of,
     our_agent,
+    reads_notes,
 )
 from decode_ops.ralph.applying import FULL_DISK
 from decode_ops.ralph.backpressure import Iteration
@@ -156,7 +156,11 @@ def _agent(
 ) -> RunAgent:
     if command:
         agent = command_agent(command, workspace, args.timeout)
-        return NoteReader(agent) if args.agent in READ_NOTES else agent
+        return (
+            NoteReader(agent)
+            if reads_notes(args.agent, settings.copy_of or settings.dir)
+            else agent
+        )
     for notice in notices_for(settings.model, settings.mode, workspace.name):
         print(notice.text, file=sys.stderr)
     if settings.copy_of and (settings.tool_files or settings.mcp_files):

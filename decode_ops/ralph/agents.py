@@ -28,14 +28,13 @@ COMMANDS = {
     "gemini": 'gemini -p "Follow the instructions above." --approval-mode auto_edit --skip-trust',
     "opencode": "opencode run --auto",
 }
-#: The agents that put AGENTS.md before their model by themselves.
-READ_NOTES = ("codex", "opencode")
+_CLAUDES_OWN_NOTES = ("CLAUDE.md", "CLAUDE.local.md", ".claude/CLAUDE.md")
 _NO_ACCESS = re.compile(
     r"(?i)not logged in|please (run /?)?(log|sign) ?in|(invalid|incorrect|missing) api.?key"
     r"|(usage|rate|spend|weekly|session) limit (reached|exceeded)|hit your \w* ?limit"
     r"|quota (exceeded|exhausted)|exceeded your current quota|out of (quota|credit)|credit balance"
 )
-#: Words that mean the same only when the agent has failed too.
+#: Words that mean the same only from an agent that has failed and changed nothing.
 _REFUSED = re.compile(
     r"(?i)quota|api.?key|auth(entic|ori[sz]| method)|\blog ?in\b|billing|budget|\b40[123]\b"
     r"|refused the key|could not be reached"
@@ -52,6 +51,11 @@ class AgentRun:
     never_started: bool = False
     #: Whether it failed for a reason that may pass.
     crashed: bool = False
+
+    @property
+    def was_refused(self) -> bool:
+        """Whether its words leave no doubt, as those of a test about logins or quotas would."""
+        return bool(_NO_ACCESS.search(self.trouble))
 
 
 RunAgent = Callable[[str], Awaitable[AgentRun]]
@@ -99,6 +103,15 @@ def command_of(name: str, verify: str) -> str:
     parts = split_commands(verify) or [verify]
     rules = [rule for part in parts for rule in (f"Bash({part})", f"Bash({part} *)")]
     return f"{COMMANDS[name]} {shlex.join(rules)}"
+
+
+def reads_notes(name: str | None, root: Path) -> bool:
+    """Whether another agent reads AGENTS.md by itself. Claude Code prefers a file of its own."""
+    if name != "claude":
+        return name in ("codex", "opencode")
+    own = [folder / file for folder in (root, *root.parents) for file in _CLAUDES_OWN_NOTES]
+    found = {os.path.realpath(path) for path in own if os.access(path, os.F_OK)}
+    return not found or os.path.realpath(root / "AGENTS.md") in found
 
 
 def last_line(output: str) -> str:

@@ -4,6 +4,7 @@ Git is not used for this: it skips ignored files, rewrites line ends, and obeys 
 agent can write. Here `.git` is just more files, so a rollback undoes commits and staging too.
 """
 
+import errno
 import hashlib
 import os
 import stat
@@ -18,6 +19,8 @@ from decode_ops.ralph.objects import Objects
 from decode_ops.ralph.scanning import Scan, remove, scan, stamp_of, status_of
 
 MAX_BYTES = 2 * 1024**3
+#: What reading a path gives if it was removed, or became another kind of thing, since the scan.
+_JUST_REPLACED = (errno.ENOENT, errno.ENOTDIR, errno.EISDIR, errno.ELOOP, errno.EINVAL)
 
 
 class Entry(NamedTuple):
@@ -160,8 +163,10 @@ class Store:
             if stat.S_ISLNK(status.st_mode):
                 return Entry("link", str((self.root / path).readlink()))
             digest = self._store_file(path, status) if stat.S_ISREG(status.st_mode) else None
-        except (FileNotFoundError, NotADirectoryError, IsADirectoryError):  # It has just gone.
-            return None
+        except OSError as error:
+            if error.errno in _JUST_REPLACED:
+                return None
+            raise
         return self._remember(path, status, Entry("file", digest, mode)) if digest else None
 
     def _store_file(self, path: str, status: os.stat_result) -> str | None:

@@ -140,10 +140,11 @@ class Ralph:
 
     def _cannot_work(self, run: AgentRun, step: Iteration) -> bool:
         """Whether the agent was refused, or has crashed with nothing to show and no try left."""
-        had_crashed = self._has_crashed
-        self._has_crashed = run.crashed and step.outcome == "unchanged" and not step.attempt
+        had_crashed, did_nothing = self._has_crashed, not step.attempt
+        self._has_crashed = run.crashed and did_nothing
         is_final = had_crashed or step.number >= self.plan.max_iter or is_stalled(self.done)
-        return not step.helped and (run.never_started or (self._has_crashed and is_final))
+        is_refused = run.never_started and (did_nothing or run.was_refused)
+        return not step.helped and (is_refused or (self._has_crashed and is_final))
 
     def _record(self, step: Iteration, *, has_lessons: bool) -> None:
         if has_lessons:

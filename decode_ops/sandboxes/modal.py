@@ -16,8 +16,7 @@ from decode_lite.base.packages import ROOT
 from decode_lite.base.parts import Parts
 from decode_lite.base.process import Completed
 from decode_lite.sandbox.caps import CAPS
-from decode_lite.sandbox.environment import SHELL_DEFAULTS
-from decode_lite.sandbox.environment import VENV
+from decode_lite.sandbox.environment import SHELL_DEFAULTS, VENV
 from decode_lite.sandbox.local import LocalWorkspace
 from decode_lite.sandbox.protection import Protection
 from decode_ops.sandboxes import mirror

@@ -141,7 +141,8 @@ def test_an_agent_that_cannot_work_is_an_error_and_leaves_no_notes(project, agen
 
 
 def test_one_crash_or_talk_of_a_quota_does_not_end_the_loop(project):
-    steps = ["exit 1", "echo 'I will check the quota and the API key.'", FIX]
+    talk = "echo 'FAILED test_login: the API key has no quota'"
+    steps = ["exit 1", talk, f"{WRONG}; {talk}; exit 1", FIX]
     assert loop_in_copy(project, *steps).outcome.stop_reason == "verified"
 
 

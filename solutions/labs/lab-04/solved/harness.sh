@@ -12,7 +12,7 @@ log() { echo "[harness] $*" | tee -a harness.log; }
 call_agent() {
   case $AI_CLI in
     claude) claude --print --dangerously-skip-permissions "$(cat PROMPT.md)" ;;
-    gemini) gemini --approval-mode auto_edit <PROMPT.md ;;
+    gemini) gemini --skip-trust --approval-mode auto_edit <PROMPT.md ;;
     codex) codex exec --sandbox workspace-write - <PROMPT.md ;;
   esac
 }
