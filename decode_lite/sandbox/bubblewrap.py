@@ -60,12 +60,11 @@ class BubblewrapWorkspace(LocalWorkspace):
         super().__init__(root, parts)
         self.home, self.at = (home or decode_home()).resolve(), Path(at or self.root)
         self.mounts, self.caps, self.env = mounts, caps, env
-        self.venv = environment.find_venv(self.at)
         check_root(self.root, self.home)
+        self.venv, self.protection = environment.find_venv(self.at), Protection(self.root)
         shown = dict.fromkeys([*map(Path, SYSTEM), *environment.python_paths(self.venv)])
         # What is in the workspace comes with it, and a command could have turned it into a link.
         self.read_only = [p for p in shown if p.exists() and not p.is_relative_to(self.at)]
-        self.protection = Protection(self.root)
         self._bwrap, self._process_cap = find_bwrap(), _process_cap_for_root(caps.processes)
 
     def argv(self, command: str) -> list[str]:

@@ -25,8 +25,7 @@ class LocalWorkspace:
     name = "none"
 
     def __init__(self, root: Path, parts: Parts | None = None) -> None:
-        self.root = Path(root).expanduser().resolve()
-        self.parts = parts or Parts()
+        self.root, self.parts = Path(root).expanduser().resolve(), parts or Parts()
         if not self.root.is_dir():
             raise UsageError(f"{root} is not a folder. Give --dir the project to work in.")
         self.at, self.venv = self.root, find_venv(self.root)  # Once, before an agent can make one.

@@ -39,12 +39,10 @@ class Protection:
     def mounts(self) -> list[tuple[Path, bool]]:
         """What to mount on itself, outermost first, and whether each stays writable."""
         if self._settings in self.paths:
+            made = SETTINGS_FOLDER if self.root / VENV in self.paths else UNTRUSTED_VENV
             with suppress(OSError):  # Only a folder that exists can be made read-only.
-                self._settings.mkdir()
-                self._made_settings = True
-            if self.root / VENV not in self.paths:  # Marked beforehand, so a kill cannot skip it.
-                with suppress(OSError):
-                    (self.root / UNTRUSTED_VENV).mkdir()
+                self._made_settings |= not self._settings.exists()
+                (self.root / made).mkdir(parents=True)  # Marked first, so a kill cannot skip it.
         kept = {path for path in self.paths if path.exists() and path.resolve() == path}
         kept = {path for path in kept if kept.isdisjoint(path.parents)}
         # A mount cannot be renamed, so mounting the folders above stops a swap of the whole branch.

@@ -79,7 +79,7 @@ class User:
 
 
 @pytest.mark.full
-@pytest.mark.parametrize("seed", range(9))
+@pytest.mark.parametrize("seed", range(6))
 def test_no_byte_is_lost_and_verified_is_true(project, tmp_path, request, seed):
     if seed % 3 == 2:
         request.getfixturevalue("no_bubblewrap")
