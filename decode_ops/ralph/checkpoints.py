@@ -94,6 +94,10 @@ class Store:
     def restore(self, wanted: Checkpoint, now: Checkpoint) -> None:
         """Turn the folder from `now` into `wanted`, touching only what differs."""
         paths = changed(now, wanted)
+        parents = {path.rpartition("/")[0] for path in paths}
+        paths = sorted(
+            {*paths, *(p for p in parents if p in now and not now[p].mode & stat.S_IWUSR)}
+        )
         for path in paths:
             if is_folder(now.get(path)):  # One that was made read-only would stop all the rest.
                 (self.root / path).chmod(0o700)

@@ -126,12 +126,13 @@ class Ralph:
         )
         self.notes.collect()
         self.done.append(step := await referee.settle(run))
-        cannot_work = self._cannot_work(run, step)
+        cannot_work, still_passes = self._cannot_work(run, step), False
         try:
             await self._catch_up()
+            still_passes = self._passes()
         finally:
-            if step.outcome == "verified" and not self._passes():
-                remark = f"{step.remark} It passed, but not with your changes.".strip()
+            if step.outcome == "verified" and not still_passes:
+                remark = f"{step.remark} It passed in the copy, but not yet in your folder.".strip()
                 self.done[-1] = step = replace(step, outcome="kept", remark=remark)
             self._record(step, has_lessons=not (cannot_work or self._has_crashed))
         if cannot_work and not self._passes():

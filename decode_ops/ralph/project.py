@@ -115,6 +115,8 @@ class Project(ABC):
 
         tampered = [path for path in not_installed(paths, good, now) if not excepts(path)]
         step = self.with_good(now, [*filter(is_forbidden, paths), *tampered])
+        for path in (path for path in paths if path in step and step[path] != good.get(path)):
+            step[path] = _usable(step[path])
         rust = {p: self._with_its_tests(p, step) for p in paths if self.has_rust_tests(p)}
         return mixed(step, good | rust, rust) if rust else step
 
@@ -190,3 +192,8 @@ class Project(ABC):
 
     def _is_one_of(self, entry: Entry | None, ids: list[str]) -> bool:
         return any(is_blob(self.store.read(entry), each) for each in ids)
+
+
+def _usable(entry: Entry) -> Entry:
+    """An agent may not lock the person out of what it made."""
+    return entry._replace(mode=entry.mode | {"folder": 0o700, "file": 0o400}.get(entry.kind, 0))

@@ -171,6 +171,20 @@ def test_a_full_disk_is_an_error_that_a_second_run_gets_over(project, tmp_path, 
     assert (second["stop_reason"], size) == ("verified", 300_000)
 
 
+@pytest.mark.full
+@needs_bubblewrap
+def test_closed_and_read_only_folders_do_not_stop_an_ordinary_user(project):
+    sh(project, "mkdir closed fixed; echo old > fixed/a; chmod 0 closed; chmod 555 fixed")
+    agent = f"{FIX}; chmod u+w fixed; echo new > fixed/a; chmod u-w fixed; {write('z/a', 'z')}"
+    flags = ["--verify", QUICK, "--agent-cmd", f"{agent}; chmod 0 z/a z"]
+    as_user = ["bwrap", "--dev-bind", "/", "/", "--unshare-user", "--uid", "1000", "--gid", "1000"]
+    argv = [*as_user, sys.executable, "-m", "decode_lite", "ralph", *flags]
+    done = subprocess.run(argv, cwd=project, capture_output=True, text=True)
+    assert (done.returncode, sh(project, "cat fixed/a z/a")) == (0, "old\nz"), done.stderr
+    assert "cannot be read: closed" in done.stderr and "fixed/a is left as yours" in done.stderr
+    assert sh(project, "stat -c %a closed fixed; chmod 700 closed fixed") == "0\n555\n"
+
+
 @pytest.mark.usefixtures("no_bubblewrap")
 class TestWithoutBubblewrap:
     def test_the_copy_has_another_path_and_no_way_to_the_users_git(self, project, home):
