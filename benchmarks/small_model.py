@@ -6,6 +6,7 @@ Each run's recording and result go in OUT, and a task that has a result there is
 """
 
 import argparse
+import asyncio
 import json
 import shutil
 import subprocess
@@ -18,15 +19,16 @@ from pathlib import Path
 from typing import Any
 
 from decode_course.scratch import PROJECTS
+from decode_lite import open_workspace
 from decode_ops import export_tasks, load_task
 from decode_ops.evals.task import BENCHMARK
 
 OURS = [sys.executable, "-m", "decode_lite"]
 PYTEST, UNITTEST = "python -m pytest -q --tb=short", "python -m unittest"
 UNSEEN = Path(__file__).with_name("repair") / "unseen"
-#: The persona was tuned on these, and on nothing below.
+#: The persona was tuned on these, and on some of the easy tasks.
 TUNING = ("shipping", "hotel")
-#: Each with the first bug in its bugs.toml.
+#: Never used in tuning. Each has the first bug in its bugs.toml.
 ASIDE = ("calendar_slots", "payroll", "units")
 EASY = [
     path.parent.name
@@ -71,10 +73,9 @@ def is_repaired(job: Job, tests: dict[Path, bytes], scratch: Path) -> bool:
     for path, data in tests.items():
         path.write_bytes(data)
     if job.task:
-        scored = json_of(*OURS, "eval", job.task, "--agent=nothing", "--json", "--out", scratch / "eval")
-        return bool(scored["summary"]["passed"])
-    flags = ["--verify", job.verify, "--sandbox=auto", "--model=practice:claims-success", "--json"]
-    return bool(json_of(*OURS, "run", "Go.", "--dir", job.project, *flags)["exit_reason"] == "completed")
+        flags = ["--agent=nothing", "--json", "--out", scratch / "eval"]
+        return bool(json_of(*OURS, "eval", job.task, *flags)["summary"]["passed"])
+    return asyncio.run(open_workspace("auto", job.project).run(job.verify, 60)).exit_code == 0
 
 
 def attempt(name: str, args: argparse.Namespace) -> dict[str, Any]:
