@@ -51,7 +51,8 @@ class BoundTool:
     is_read_only: bool = False
     takes_ctx: bool = False
 
-    async def run(self, /, **args: Any) -> str:
+    async def run(self, /, *values: Any, **args: Any) -> str:
+        args |= zip(self.schema.parameters.get("properties", ()), values, strict=False)
         try:
             return _as_text(await self.call(args))
         except ai.ModelRetry as error:
