@@ -27,6 +27,7 @@ _WHOLE = (
     *(f"{name}/__init__.py" for name in PACKAGES),
     *("decode_lite/moved.py", "decode_lite/base/*.py"),
     *(f"decode_ops/{name}.py" for name in ("git", "jobs", "redaction", "status_line", "wording")),
+    "decode_ops/sandboxes/diagnosis.py",
     *(f"decode_course/{name}.py" for name in ("folders", "repositories")),
     *(f"decode_course/grading/{name}.py" for name in ("probe_runner", "fork_server")),
     *(f"decode_course/checks/{name}.py" for name in ("answers", "cells", "statements", "stubs")),

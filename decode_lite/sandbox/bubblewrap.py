@@ -14,8 +14,13 @@ from decode_lite.base.errors import PartError, UsageError
 from decode_lite.base.home import decode_home
 from decode_lite.base.packages import PACKAGES, plugin
 from decode_lite.base.parts import Parts
-from decode_lite.sandbox import environment
 from decode_lite.sandbox.caps import CAPS, Caps
+from decode_lite.sandbox.environment import (
+    SHELL_DEFAULTS,
+    find_venv,
+    python_paths,
+    shell_environment,
+)
 from decode_lite.sandbox.local import LocalWorkspace
 from decode_lite.sandbox.paths import check_root
 from decode_lite.sandbox.protection import Protection
@@ -61,8 +66,8 @@ class BubblewrapWorkspace(LocalWorkspace):
         self.home, self.at = (home or decode_home()).resolve(), Path(at or self.root)
         self.mounts, self.caps, self.env = mounts, caps, env
         check_root(self.root, self.home)
-        self.venv, self.protection = environment.find_venv(self.at), Protection(self.root)
-        shown = dict.fromkeys([*map(Path, SYSTEM), *environment.python_paths(self.venv)])
+        self.venv, self.protection = find_venv(self.at), Protection(self.root)
+        shown = dict.fromkeys([*map(Path, SYSTEM), *python_paths(self.venv)])
         # What is in the workspace comes with it, and a command could have turned it into a link.
         self.read_only = [p for p in shown if p.exists() and not p.is_relative_to(self.at)]
         self._bwrap, self._process_cap = find_bwrap(), _process_cap_for_root(caps.processes)
@@ -80,8 +85,8 @@ class BubblewrapWorkspace(LocalWorkspace):
         core = self.parts.use(bwrap_command)(self.root, command, list(map(str, self.read_only)))
         if list(core[-2:]) != ["-c", command]:
             raise PartError('Your bwrap_command must end with "bash", "-c", command. Correct it.')
-        caps, env = self.caps, environment.shell_environment(self.venv)
-        own = environment.SHELL_DEFAULTS | {"PATH": env["PATH"], "HOME": "/tmp", "TMPDIR": "/tmp"}
+        caps, env = self.caps, shell_environment(self.venv)
+        own = SHELL_DEFAULTS | {"PATH": env["PATH"], "HOME": "/tmp", "TMPDIR": "/tmp"}
         # Every program on the way in would load the locale, so it is set only inside.
         own |= {name: env.pop(name) for name in list(env) if name.startswith(("LANG", "LC_"))}
         added = [f"{name}={value}" for name, value in self.env.items()]

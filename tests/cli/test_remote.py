@@ -70,7 +70,7 @@ def test_the_app_carries_this_package_and_its_dependencies(deploy, cloud):
     deploy()
     assert (cloud.sent["/root/decode_lite"] / "agent/loop.py").is_file()
     assert set(cloud.sent) == {f"/root/decode_{name}" for name in ("lite", "ops", "course", "cli")}
-    assert "pydantic-ai-slim[anthropic,google,openai,openrouter]" in cloud.packages
+    assert "pydantic-ai-slim[anthropic,google,mcp,openai,openrouter]" in cloud.packages
 
 
 def test_a_run_repairs_a_private_repository(deploy, url, project, capsys, bubblewrap):
