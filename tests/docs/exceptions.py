@@ -17,7 +17,7 @@ NOT_RUN = {
     r"(UV_OFFLINE=1 )?UV_CACHE_DIR=\S+ \./course( doctor)?": _OFFLINE,
     r"rm -r \.venv|tar -[cx]f \S*course\.tar .*": "packs or unpacks that download",
     r"modal (token new|secret create .*)": "is Modal's own program, and needs an account",
-    r"(\S+ )?ollama (serve|pull \S+)": "is another program, with a model to download",
+    r"(\S+ )?ollama (serve|create .*)": "is another program, with a model to download",
     r"llama-server .*": "is another program, with a model to download",
 }
 
